@@ -1,0 +1,3 @@
+from fotia.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every part of fotia needs: errors, settings, days, safe writing, progress."""

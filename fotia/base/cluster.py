@@ -1,0 +1,40 @@
+"""One path for work on days, in this process or on a `dask.distributed` cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
+from typing import TypeVar
+
+from fotia.base.errors import explaining
+
+Result = TypeVar("Result")
+
+# A batch rereads the nine days before its first, so longer ones read less; shorter ones lose less to a crash.
+_MOST_DAYS_PER_BATCH = 30
+
+
+def over_days(
+    work: Callable[[Sequence[date]], Iterable[Result]], days: Sequence[date], scheduler: str | None = None
+) -> Iterator[Result]:
+    """The results of `work` on sorted batches of the days; in order locally, in any order on a cluster.
+
+    `work` must pickle, and give the same when run twice: the scheduler reruns a lost worker's batches.
+    Workers must see the same files under the same absolute paths.
+    """
+    if scheduler is None:
+        yield from work(days)
+        return
+    from distributed import Client, as_completed
+
+    with explaining(f"Cannot reach the scheduler at {scheduler}", OSError, ValueError):
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    with client:
+        client.wait_for_workers(1)
+        size = min(_MOST_DAYS_PER_BATCH, max(1, len(days) // (2 * len(client.nthreads()))))
+        batches = (days[start : start + size] for start in range(0, len(days), size))
+        futures = as_completed([client.submit(_finish, work, batch, pure=False) for batch in batches])
+        for future in futures:
+            yield from future.result()
+
+
+def _finish(work: Callable[[Sequence[date]], Iterable[Result]], days: Sequence[date]) -> list[Result]:
+    return list(work(days))

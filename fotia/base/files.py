@@ -1,0 +1,85 @@
+"""Writing that leaves a file or folder whole or untouched."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from fotia.base.errors import FotiaError, explaining
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a draft path to write a file or folder at; it becomes `path` once the block has succeeded.
+
+    A file replaces an existing file. A folder never replaces one that holds anything.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned_drafts(path)
+    drafts = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    drafts.mkdir()
+    draft = drafts / "new" / path.name
+    try:
+        # netCDF reports a full disk as a RuntimeError.
+        with FileLock(drafts / "lock"), explaining(f"Cannot write {path}", OSError, RuntimeError):
+            draft.parent.mkdir()
+            yield draft
+            for written in [*draft.rglob("*"), draft]:
+                _flush(written)
+            draft.replace(path)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """Refuse to go on while another process works on `path`. The lock dies with its process."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise FotiaError(f"Another fotia run is writing {path}. Try again when it has ended.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def refuse_to_overwrite(path: Path, overwrite: bool = False) -> None:
+    taken = any(path.iterdir()) if path.is_dir() else path.exists()
+    if taken and not overwrite:
+        raise FotiaError(f"{path} already exists. Choose another name, or remove it first.")
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: Any) -> None:
+    """Strict JSON: give None for a missing number, since NaN is refused."""
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    """A killed writer leaves a draft whose lock nobody holds."""
+    for drafts in path.parent.glob(".*.draft"):
+        if drafts.name.rsplit(".", 2)[0] == f".{path.name}" and (drafts / "new").exists():
+            try:
+                with FileLock(drafts / "lock", blocking=False):
+                    shutil.rmtree(drafts, ignore_errors=True)
+            except OSError:
+                continue
+
+
+def _flush(path: Path) -> None:
+    if path.is_file():
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())

@@ -1,0 +1,1 @@
+"""Open, check, build and sample daily datacubes."""

@@ -1,0 +1,133 @@
+"""A datacube: stored variables together with the profile that gives them meaning."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fotia.base.errors import FotiaError, listed
+from fotia.datacube import corine
+from fotia.datacube.profile import Fires, Profile, load_profile
+from fotia.datacube.stack import Source, Stack
+
+NO_CLASS = -1
+
+
+@dataclass(frozen=True)
+class DayFires:
+    """The cells where a fire began on one day, and those of which it is not known (None: no such cell)."""
+
+    burned: np.ndarray
+    unknown: np.ndarray | None = None
+
+
+class Cube:
+    """Reads lazily, a layer at a time. Arrays that it returns may be shared: do not write to them."""
+
+    def __init__(self, stack: Stack, profile: Profile) -> None:
+        self.stack, self.profile = stack, profile
+        self.grid, self.days, self.label = stack.grid, stack.days, stack.label
+        self._editions: dict[str, dict[int, str]] = {}
+        self._covers: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cube, (self.stack, self.profile)
+
+    def to_xarray(self) -> xr.Dataset:
+        return self.stack.to_xarray()
+
+    def resolve(self, pattern: str, day: date) -> str:
+        """The variable for a day: `{year}` becomes the latest edition up to that day, or else the first."""
+        if pattern not in self._editions:
+            expression = re.escape(pattern).replace(r"\{year\}", r"(\d{4})")
+            names = self.stack.static_names if "{year}" in pattern else []
+            matches = filter(None, (re.fullmatch(expression, name) for name in names))
+            self._editions[pattern] = {int(match[1]): match[0] for match in matches}
+        editions = self._editions[pattern]
+        if not editions:
+            return pattern
+        return editions[max((year for year in editions if year <= day.year), default=min(editions))]
+
+    def lacking(self, patterns: list[str]) -> list[str]:
+        return [pattern for pattern in patterns if self.resolve(pattern, date.max) not in self.stack]
+
+    def require(self, patterns: list[str]) -> None:
+        if lacking := self.lacking(patterns):
+            raise FotiaError(
+                f"{self.label} lacks {listed(lacking, 30)}, which the profile {self.profile.name!r} asks for. "
+                "A cube with other variables needs a profile of its own; `fotia cube check` lists what it holds."
+            )
+
+    def land_cover(self, day: date) -> np.ndarray:
+        """Class codes (Corine as grid codes), and NO_CLASS where there is none."""
+        return self._cover_and_mask(day)[0]
+
+    def land_cover_names(self) -> dict[int, str]:
+        """Names for the class codes. Several codes may share one."""
+        cover = self.profile.land_cover
+        groups = corine.GROUPS if cover.corine else {}
+        return {code: name for name, codes in groups.items() for code in codes} | cover.names
+
+    def mask(self, day: date) -> np.ndarray:
+        """The cells that are mapped and scored: susceptible land cover inside the profile's region."""
+        return self._cover_and_mask(day)[1]
+
+    def fires(self, day: date, at_least: float | None = None) -> DayFires | None:
+        """The day's fire pixels, on the mask or off it. None if the day's fires are not known at all."""
+        spec = self.fire_profile
+        self.require([spec.variable])
+        if not self.stack.has(spec.variable, day):
+            return None
+        values = self.stack.read(spec.variable, day)
+        least = spec.at_least if at_least is None else at_least
+        burned = values >= least if least > 0 else values > 0
+        if spec.missing == "unburned":
+            return DayFires(burned) if burned.any() or self._is_quiet(day, values) else None
+        unknown = np.isnan(values)
+        return None if unknown.all() else DayFires(burned, unknown if unknown.any() else None)
+
+    @property
+    def fire_profile(self) -> Fires:
+        if self.profile.fires is None:
+            raise FotiaError(f"The profile {self.profile.name!r} names no `fires` variable.")
+        return self.profile.fires
+
+    def fire_count(self, day: date) -> float | None:
+        """The cube's own count of the day's fires, if it keeps one."""
+        name = self.fire_profile.count
+        return float(self.stack.read(name, day)) if name and self.stack.has(name, day) else None
+
+    def _is_quiet(self, day: date, values: np.ndarray) -> bool:
+        """An empty layer is a day without fire only if the cube's count agrees."""
+        count = self.fire_count(day)
+        return count is None or count == 0 or bool((values > 0).any())
+
+    def _cover_and_mask(self, day: date) -> tuple[np.ndarray, np.ndarray]:
+        spec, region = self.profile.land_cover, self.profile.region
+        name = self.resolve(spec.variable, day)
+        if name not in self._covers:
+            self.require([spec.variable, *filter(None, [region])])
+            cover = np.nan_to_num(self.stack.read(name), nan=NO_CLASS).clip(NO_CLASS, 32767).astype(np.int16)
+            susceptible = np.array(spec.susceptible)
+            if spec.corine:
+                cover, susceptible = corine.grid_codes(cover), corine.grid_codes(susceptible)
+                cover[cover == 0] = NO_CLASS
+            mask = np.isin(cover, susceptible)
+            if region:
+                mask &= self.stack.read(region) > 0
+            if not mask.any():
+                raise FotiaError(f"No cell of {name} in {self.label} has one of the susceptible classes.")
+            self._covers[name] = cover, mask
+        return self._covers[name]
+
+
+def open_cube(source: Cube | Source, profile: Profile | str | Path | None = None) -> Cube:
+    """Open a netCDF file, a Zarr store, a folder of either, or a dataset. The default profile is FireCube's."""
+    if isinstance(source, Cube):
+        return source if profile is None else Cube(source.stack, load_profile(profile))
+    loaded = load_profile(profile)
+    return Cube(Stack(source, loaded.crs), loaded)

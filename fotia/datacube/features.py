@@ -1,0 +1,127 @@
+"""What a model is fed: its channels, their scaling, and the ranges it was trained on."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+import numpy as np
+
+from fotia.base.errors import FotiaError, listed
+from fotia.base.settings import Settings
+from fotia.datacube.cube import Cube
+from fotia.datacube.inputs import DayInputs, InputReader, Layer
+from fotia.datacube.units import LayerSummary
+
+# Weather records stay far inside both; a change of units does not.
+_FAR_SPANS = 2
+_FAR_FACTOR = 15
+
+
+class Channel(Settings):
+    """One input, with what the training years showed of it."""
+
+    name: str
+    meaning: str
+    minimum: float
+    maximum: float
+    # Gaps take this value.
+    mean: float
+    # The smallest and largest mean absolute value of a layer.
+    magnitudes: tuple[float, float]
+
+    @classmethod
+    def fitted(cls, name: str, meaning: str, summaries: Iterable[LayerSummary]) -> "Channel":
+        seen = [summary for summary in summaries if summary.count]
+        if not seen:
+            raise FotiaError(f"{name} is missing throughout the training years.")
+        magnitudes = [summary.magnitude for summary in seen]
+        return cls(
+            name=name,
+            meaning=meaning,
+            minimum=min(summary.minimum for summary in seen),
+            maximum=max(summary.maximum for summary in seen),
+            mean=float(np.average([s.mean for s in seen], weights=[s.count for s in seen])),
+            magnitudes=(min(magnitudes), max(magnitudes)),
+        )
+
+    def scale(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """Features from values, for samples and maps alike: the training range becomes 0..1, a gap its mean."""
+        out = np.subtract(values, np.float32(self.minimum), out=out)
+        np.copyto(out, np.float32(self.mean - self.minimum), where=np.isnan(out))
+        out *= np.float32(1 / (self.maximum - self.minimum or 1))
+        return out
+
+    def refuse_other_units(self, layer: Layer, has_physical_range: bool) -> None:
+        """Catch what a physical range cannot: a fraction for percent, or a variable that declares no range."""
+        summary, (smallest, largest) = layer.summary, self.magnitudes
+        margin = _FAR_SPANS * (self.maximum - self.minimum)
+        far = (
+            not has_physical_range and margin > 0 and not self.minimum - margin <= summary.mean <= self.maximum + margin
+        )
+        # Rain swings between nothing and a lot; only a variable of steady size is judged by its size.
+        steady = largest < 8 * smallest and summary.maximum > summary.minimum
+        if far or (steady and not smallest / _FAR_FACTOR <= summary.magnitude <= largest * _FAR_FACTOR):
+            raise FotiaError(
+                f"{layer.label} seems to be in other units than the model was trained on: it runs from "
+                f"{summary.minimum:g} to {summary.maximum:g}, against {self.minimum:g} to {self.maximum:g}."
+            )
+
+
+class Features(Settings):
+    """The channels, daily then static, and the number of days that the network sees."""
+
+    daily: list[Channel]
+    static: list[Channel]
+    history: int
+
+    @property
+    def channels(self) -> list[Channel]:
+        return [*self.daily, *self.static]
+
+    def require_in(self, cube: Cube) -> None:
+        """Refuse a cube whose profile does not offer these features with the same meaning."""
+        profile = cube.profile
+        for channels, offered in ((self.daily, profile.daily), (self.static, profile.static)):
+            if absent := [channel.name for channel in channels if channel.name not in offered]:
+                raise FotiaError(
+                    f"The model was trained on other features: the profile {profile.name!r} has no {listed(absent)}."
+                )
+            for channel in channels:
+                if (meaning := offered[channel.name].meaning) != channel.meaning:
+                    raise FotiaError(
+                        f"The model was trained on {channel.name} {channel.meaning}, "
+                        f"but the profile {profile.name!r} has it {meaning}."
+                    )
+        cube.require([profile.features[channel.name].variable or channel.name for channel in self.channels])
+
+    def read(self, reader: InputReader, day: date) -> DayInputs:
+        """The day's inputs, checked against the training ranges."""
+        inputs = reader.inputs(day, self.history, [c.name for c in self.daily], [c.name for c in self.static])
+        declared = reader.cube.profile.features
+        for channels, layers in [*((self.daily, step) for step in inputs.daily), (self.static, inputs.static)]:
+            for channel, layer in zip(channels, layers, strict=True):
+                if layer is not None:
+                    channel.refuse_other_units(layer, declared[channel.name].valid is not None)
+        return inputs
+
+    def window(
+        self, inputs: DayInputs, rows: slice, shape: tuple[int, int], margin: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Daily (step, channel, y, x) and static (channel, y, x) features of these rows, `margin` cells larger
+        on every side. Cells beyond the grid of this `shape` are gaps."""
+        size = rows.stop - rows.start + 2 * margin, shape[1] + 2 * margin
+        first, end = max(rows.start - margin, 0), min(rows.stop + margin, shape[0])
+        top = first - (rows.start - margin)
+
+        def fill(out: np.ndarray, channels: Sequence[Channel], layers: Sequence[Layer | None]) -> None:
+            for plane, channel, layer in zip(out, channels, layers, strict=True):
+                plane.fill(np.nan)
+                if layer is not None:
+                    plane[top : top + end - first, margin : margin + shape[1]] = layer.rows(slice(first, end))
+                channel.scale(plane, out=plane)
+
+        daily = np.empty((self.history, len(self.daily), *size), np.float32)
+        static = np.empty((len(self.static), *size), np.float32)
+        for step, layers in zip(daily, inputs.daily, strict=True):
+            fill(step, self.daily, layers)
+        fill(static, self.static, inputs.static)
+        return daily, static

@@ -1,0 +1,88 @@
+"""A regular grid of cells, always north first and west first."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from affine import Affine
+from numpy.typing import ArrayLike
+from pyproj import CRS, Transformer
+
+from fotia.base import limits
+from fotia.base.errors import FotiaError
+
+WGS84 = CRS.from_epsg(4326)
+
+# In cells: far above float32 rounding of kilometre cells, far below a half-cell shift.
+_SAME_PLACE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cell centres: `y` descending and `x` ascending, in the units of `crs`."""
+
+    y: np.ndarray
+    x: np.ndarray
+    crs: CRS = WGS84
+
+    def __post_init__(self) -> None:
+        limits.refuse_above(limits.GRID_CELLS, self.y.size * self.x.size, "grid cells")
+        for name, centres in (("y", -self.y), ("x", self.x)):
+            if centres.size < 2:
+                raise FotiaError(f"The grid needs at least two cells along {name}.")
+            even, step = np.linspace(centres[0], centres[-1], centres.size, retstep=True)
+            if not (step > 0 and np.abs(centres - even).max() <= _SAME_PLACE * step):
+                raise FotiaError(f"The grid's {name} coordinates are not evenly spaced.")
+
+    def __str__(self) -> str:
+        corner = f"({self.x[0]:.8g}, {self.y[0]:.8g})"
+        return f"{self.y.size} x {self.x.size} cells of {self.transform.a:.6g} from {corner} in {self.crs.name}"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.y.size, self.x.size
+
+    @cached_property
+    def transform(self) -> Affine:
+        """From (column, row) of a cell's north-west corner to (x, y)."""
+        dy, dx = (float(axis[-1] - axis[0]) / (axis.size - 1) for axis in (self.y, self.x))
+        return Affine(dx, 0, float(self.x[0]) - dx / 2, 0, dy, float(self.y[0]) - dy / 2)
+
+    @property
+    def bounds(self) -> tuple[float, float, float, float]:
+        """West, south, east and north edges."""
+        t = self.transform
+        return t.c, t.f + t.e * self.y.size, t.c + t.a * self.x.size, t.f
+
+    def matches(self, other: "Grid") -> bool:
+        """Whether the cells are the same, whatever the precision their centres were stored in."""
+        return (
+            self.shape == other.shape
+            and (self.crs.is_geographic and other.crs.is_geographic or self.crs.equals(other.crs, True))
+            and np.allclose(self.x, other.x, rtol=0, atol=_SAME_PLACE * self.transform.a)
+            and np.allclose(self.y, other.y, rtol=0, atol=_SAME_PLACE * -self.transform.e)
+        )
+
+    def lonlat(self, rows: ArrayLike, columns: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        to_degrees = Transformer.from_crs(self.crs, WGS84, always_xy=True)
+        return to_degrees.transform(self.x[np.asarray(columns)], self.y[np.asarray(rows)])
+
+    def locate(self, lon: ArrayLike, lat: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Row and column of the cell that holds each point; both -1 off the grid."""
+        to_grid = Transformer.from_crs(WGS84, self.crs, always_xy=True)
+        x, y = to_grid.transform(np.asarray(lon, float), np.asarray(lat, float))
+        t = self.transform
+        rows, columns = np.floor((y - t.f) / t.e), np.floor((x - t.c) / t.a)
+        inside = (rows >= 0) & (rows < self.y.size) & (columns >= 0) & (columns < self.x.size)
+        return np.where(inside, rows, -1).astype(int), np.where(inside, columns, -1).astype(int)
+
+    def coordinates(self) -> dict[str, Any]:
+        """CF coordinates `y` and `x`, and the `spatial_ref` that variables name as their `grid_mapping`."""
+        axes = {axis["axis"]: axis for axis in self.crs.cs_to_cf()}
+        return {
+            "y": xr.Variable("y", self.y, axes["Y"], {"_FillValue": None}),
+            "x": xr.Variable("x", self.x, axes["X"], {"_FillValue": None}),
+            "spatial_ref": xr.Variable((), np.int32(0), self.crs.to_cf()),
+        }

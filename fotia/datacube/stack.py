@@ -1,0 +1,204 @@
+"""Gridded variables read one day at a time, from one store, a folder of them, or a dataset in memory."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from fotia.base.days import describe_days
+from fotia.base.digest import digest
+from fotia.base.errors import FotiaError, explaining, listed
+from fotia.datacube.layout import Layout
+from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store
+from fotia.datacube.spill import SpilledLayers
+
+Source = str | Path | xr.Dataset
+
+_STAGED_BYTES = 320 * 2**20
+_SLAB_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    dataset: xr.Dataset
+    layout: Layout
+
+
+class Stack:
+    """Lazy access by variable and day. Layers come north first, on `grid`, in their stored units."""
+
+    def __init__(self, source: Source, crs: str | None = None) -> None:
+        self.source = source if isinstance(source, xr.Dataset) else Path(source).absolute()
+        self.label = "the dataset" if isinstance(source, xr.Dataset) else str(source)
+        self._crs = crs
+        self._parts: list[_Part] = []
+        self._static: dict[str, _Part] = {}
+        self._daily: dict[str, dict[date, tuple[_Part, int]]] = defaultdict(dict)
+        self._staged: dict[str, tuple[_Part, range, SpilledLayers]] = {}
+        if isinstance(source, xr.Dataset):
+            self._add(source, self.label)
+        else:
+            for path in _stores(Path(source)):
+                self._add(open_store(path), str(path))
+        self._daily = dict(self._daily)
+        self.grid = self._parts[0].layout.grid
+        self.days: list[date] = sorted(set().union(*self._daily.values()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stack, (self.source, self._crs)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._daily or name in self._static
+
+    @property
+    def daily_names(self) -> list[str]:
+        """Variables with a time axis, gridded or not."""
+        return list(self._daily)
+
+    @property
+    def static_names(self) -> list[str]:
+        return list(self._static)
+
+    def has(self, name: str, day: date) -> bool:
+        return name in self._static or day in self._daily.get(name, ())
+
+    def variable(self, name: str, day: date | None = None) -> xr.Variable:
+        """The lazy variable as stored, for its attributes and encoding."""
+        return self._find(name, day)[0].dataset.variables[name]
+
+    def read(self, name: str, day: date | None = None) -> np.ndarray:
+        """One layer (or one number, if the variable has no grid). A static variable ignores `day`."""
+        part, step = self._find(name, day)
+        variable, layout = part.dataset.variables[name], part.layout
+        with (
+            netcdf_lock,
+            explaining(f"Cannot read {name} from {self.label}; it may be damaged", *READ_ERRORS),
+        ):
+            if layout.y not in variable.dims:
+                return variable.isel({layout.time: step}, missing_dims="ignore").values
+            if layout.time in variable.dims and _chunk(variable, layout.time) > 1:
+                return layout.orient(self._read_staged(name, part, step))
+            layer = variable.isel({layout.time: step}, missing_dims="ignore")
+            return layout.orient(_values(layer, layout.y, layout.x))
+
+    def to_xarray(self) -> xr.Dataset:
+        """Everything as one Dask-backed dataset with axes (time, y, x), its days sorted and stamped 00:00."""
+        parts = [part.layout.standardise(_chunked(part)) for part in self._parts]
+        parts = [part.assign_coords(self.grid.coordinates()) for part in parts]
+        dated = [part.assign_coords(time=part.time.dt.floor("D")) for part in parts if "time" in part.dims]
+        pieces: dict[str, list[xr.DataArray]] = defaultdict(list)
+        for part in dated:
+            for name in self._daily.keys() & part.data_vars.keys():
+                pieces[name].append(part[name])
+        daily = [xr.concat(pieces[name], "time", join="exact").sortby("time") for name in self._daily]
+        static = [parts[self._parts.index(part)][name] for name, part in self._static.items()]
+        merged = xr.merge([*daily, *static], join="outer", compat="override", combine_attrs="drop")
+        for array in [*daily, *static]:
+            merged[array.name].attrs = array.attrs
+        return merged.assign_coords(self.grid.coordinates()).assign_attrs(parts[0].attrs)
+
+    def version(self) -> str:
+        """Changes whenever the stored files do. Cheap: it reads no values from them."""
+        if isinstance(self.source, xr.Dataset):
+            from dask.base import tokenize
+
+            return tokenize(self.source)
+        files = sorted(self.source.rglob("*")) if self.source.is_dir() else [self.source]
+        states = ((file, file.stat()) for file in files if file.is_file())
+        return digest([(str(file), state.st_size, state.st_ctime_ns) for file, state in states])
+
+    def close(self) -> None:
+        if not isinstance(self.source, xr.Dataset):
+            with netcdf_lock:
+                for part in self._parts:
+                    part.dataset.close()
+
+    def _add(self, dataset: xr.Dataset, label: str) -> None:
+        try:
+            layout = Layout.of(dataset, self._crs)
+            days = layout.days(dataset)
+        except (ValueError, RuntimeError) as error:
+            raise FotiaError(f"Cannot use {label}: {error}") from error
+        if self._parts and not layout.grid.matches(first := self._parts[0].layout.grid):
+            raise FotiaError(f"{label} is on another grid ({layout.grid}) than the files before it ({first}).")
+        axes = {layout.time, layout.y, layout.x}
+        part = _Part(dataset.squeeze([d for d, n in dataset.sizes.items() if n == 1 and d not in axes]), layout)
+        self._parts.append(part)
+        for name, variable in part.dataset.data_vars.items():
+            dims = set(variable.dims)
+            if dims in (axes - {None}, {layout.time}) and layout.time in dims:
+                self._index(str(name), part, days, label)
+            elif dims == {layout.y, layout.x}:
+                self._static.setdefault(str(name), part)
+
+    def _index(self, name: str, part: _Part, days: list[date], label: str) -> None:
+        steps, repeated = self._daily[name], set()
+        for step, day in enumerate(days):
+            if steps.setdefault(day, (part, step)) != (part, step):
+                repeated.add(day)
+        if repeated:
+            raise FotiaError(f"{label} repeats {describe_days(repeated)} of {name}. A day must come once.")
+
+    def _find(self, name: str, day: date | None) -> tuple[_Part, int]:
+        if name in self._static:
+            return self._static[name], 0
+        if name not in self._daily:
+            held = listed([*self._daily, *self._static], 30)
+            raise FotiaError(f"{self.label} has no variable {name}. It holds {held}.")
+        steps = self._daily[name]
+        if day is not None and day not in steps:
+            raise FotiaError(f"{self.label} has no {name} for {day}. It holds {describe_days(steps)}.")
+        return steps[day] if day else next(iter(steps.values()))
+
+    def _read_staged(self, name: str, part: _Part, step: int) -> np.ndarray:
+        """A chunk that spans days is unpacked once into a temporary file, not once for each day."""
+        staged = self._staged.get(name)
+        if staged is None or staged[0] is not part or step not in staged[1]:
+            staged = self._staged[name] = (part, *_stage(part.dataset.variables[name], part.layout, step))
+        return staged[2].read(step - staged[1].start)
+
+
+def _stores(path: Path) -> list[Path]:
+    if not path.is_dir() or is_zarr(path):
+        return [path]
+    visible = (file for file in sorted(path.iterdir()) if not file.name.startswith("."))
+    stores = [file for file in visible if file.suffix.lower() in (".nc", ".nc4") or is_zarr(file)]
+    if not stores:
+        raise FotiaError(f"{path} holds no netCDF file or Zarr store.")
+    return stores
+
+
+def _chunk(variable: xr.Variable, dimension: str | None) -> int:
+    return variable.encoding.get("preferred_chunks", {}).get(dimension, 1)
+
+
+def _values(variable: xr.Variable, *dimensions: str | None) -> np.ndarray:
+    return variable.values.transpose([variable.dims.index(dimension) for dimension in dimensions])
+
+
+def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, SpilledLayers]:
+    """Copy the days from `step` to the end of its chunk, or as many as fit, in slabs of whole chunk rows."""
+    height, width = variable.sizes[layout.y], variable.sizes[layout.x]
+    row_bytes, chunk_days = width * variable.dtype.itemsize, _chunk(variable, layout.time)
+    most_days = max(1, _STAGED_BYTES // (height * row_bytes))
+    first = step - step % chunk_days if chunk_days <= most_days else step
+    end = min(step - step % chunk_days + chunk_days, first + most_days, variable.sizes[layout.time])
+    chunk_rows = _chunk(variable, layout.y)
+    slab_rows = chunk_rows * max(1, _SLAB_BYTES // ((end - first) * chunk_rows * row_bytes))
+    layers = SpilledLayers((height, width), variable.dtype)
+    for row in range(0, height, slab_rows):
+        slab = variable.isel({layout.time: slice(first, end), layout.y: slice(row, row + slab_rows)})
+        for layer, values in enumerate(_values(slab, layout.time, layout.y, layout.x)):
+            layers.write(layer, row, values)
+    return range(first, end), layers
+
+
+def _chunked(part: _Part) -> xr.Dataset:
+    """Dask chunks of whole layers, as many days long as the stored chunks."""
+    time = part.layout.time
+    days = max((_chunk(variable, time) for variable in part.dataset.data_vars.variables.values()), default=1)
+    return part.dataset.chunk({time: days, part.layout.y: "auto"} if time in part.dataset.dims else -1)

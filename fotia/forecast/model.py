@@ -1,0 +1,102 @@
+"""A trained forecast model: its networks, its features, and how it was trained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fotia.base.errors import FotiaError, explaining
+from fotia.base.settings import Settings
+from fotia.datacube.features import Features
+from fotia.datacube.profile import Profile
+from fotia.datacube.sample_settings import Years
+from fotia.learning.bundle import Bundle, open_bundle, save_bundle
+
+if TYPE_CHECKING:
+    from fotia.forecast.networks import Network
+
+# Makes a user's own network from the number of channels.
+NetworkFactory = Callable[[int], "Network"]
+
+KIND = "forecast"
+
+
+class Training(Settings):
+    """How a model came about. `years` holds only years that gave samples."""
+
+    profile: Profile
+    years: Years
+    settings: dict[str, Any]
+    # Fire and no-fire samples of each split.
+    samples: dict[str, dict[str, int]]
+    # recall, precision, f1, auroc, auprc of the members' mean, by split (validation, test); None if undefined.
+    scores: dict[str, dict[str, float | None]]
+    mlflow_run: str | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """Opening one imports no torch; its networks are built on first use."""
+
+    bundle: Bundle
+    features: Features
+    training: Training
+    factory: NetworkFactory | None = None
+
+    @property
+    def path(self) -> Path:
+        return self.bundle.path
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
+    @property
+    def hash(self) -> str:
+        return self.bundle.hash
+
+    @property
+    def members(self) -> int:
+        return self.bundle.members
+
+    def role_of(self, day: date) -> str | None:
+        """`train` or `validation` if the model has seen that day's year."""
+        years = self.training.years
+        return "train" if day.year in years.train else "validation" if day.year in years.validation else None
+
+    @cached_property
+    def networks(self) -> list["Network"]:
+        from fotia.forecast.networks import rebuild
+
+        description = self.bundle.model["network"]
+        if description is None and self.factory is None:
+            raise FotiaError(
+                f"The network of {self.path} is its author's own code, which a model never holds. "
+                "Open it from Python: fotia.load_model(path, network=make_network)."
+            )
+        with explaining(
+            f"The weights of {self.path} do not fit its network", RuntimeError, LookupError, TypeError, ValueError
+        ):
+            channels = len(self.features.channels)
+            networks = [self.factory(channels) if self.factory else rebuild(description) for _ in range(self.members)]
+            for member, network in enumerate(networks):
+                network.load_state_dict(self.bundle.weights(member))
+        return [network.eval() for network in networks]
+
+
+def load_model(path: Model | str | Path, network: NetworkFactory | None = None) -> Model:
+    """Open a model. `network` is needed only for one whose network has layers that fotia cannot describe."""
+    if isinstance(path, Model):
+        return path
+    bundle = open_bundle(Path(path), KIND)
+    features = Features.of(bundle.model.get("features"), bundle.path)
+    return Model(bundle, features, Training.of(bundle.training, bundle.path), network)
+
+
+def save_model(path: Path, networks: Sequence["Network"], features: Features, training: Training) -> None:
+    from fotia.forecast.networks import describe
+
+    model = {"network": describe(networks[0]), "features": features.model_dump(mode="json")}
+    save_bundle(path, KIND, [network.state_dict() for network in networks], model, training.model_dump(mode="json"))

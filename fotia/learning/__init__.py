@@ -1,0 +1,1 @@
+"""What forecasting and detection share: training runs, tracking and the model bundle."""

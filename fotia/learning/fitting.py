@@ -1,0 +1,129 @@
+"""The Lightning set-up of every training run: seeded, logged, and resumed after an interruption."""
+
+import logging
+import shutil
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.plugins.io import TorchCheckpointIO
+from pytorch_lightning.utilities import rank_zero_only
+from rich.console import Console
+
+from fotia.base.digest import digest
+from fotia.base.errors import explaining
+from fotia.base.files import exclusive, refuse_to_overwrite, whole, write_text
+from fotia.base.progress import log
+from fotia.learning.settings import Hardware
+from fotia.learning.tracking import Run, tracked
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where an unfinished model lives. `run` is None in all but the first process of a multi-device run."""
+
+    folder: Path
+    run: Run | None
+
+
+@contextmanager
+def workspace(out: Path, settings: Mapping[str, Any], data_version: str) -> Iterator[Workspace]:
+    """Claim `out`, and find what an interrupted run with the same settings and data left behind.
+
+    Save the bundle inside the block: the checkpoint is removed once the block has succeeded.
+    """
+    folder = out.with_name(f".{out.name}.training") / digest(sorted(settings.items()), data_version)
+    if rank_zero_only.rank > 0:  # type: ignore[attr-defined]
+        yield Workspace(folder, None)
+        return
+    run_file = folder / "run-id"
+    with exclusive(out):
+        refuse_to_overwrite(out)
+        with tracked(out.name, resume=run_file.read_text() if run_file.exists() else None) as run:
+            write_text(run_file, run.id)
+            run.log_settings(settings)
+            yield Workspace(folder, run)
+        shutil.rmtree(folder.parent)
+
+
+def fit(
+    module: pl.LightningModule,
+    training: Iterable[Any],
+    validation: Iterable[Any] | None,
+    space: Workspace,
+    *,
+    epochs: int,
+    seed: int,
+    hardware: Hardware,
+    **trainer_options: Any,
+) -> None:
+    """Train, with a checkpoint after each epoch. What the module logs per epoch goes to MLflow and the log."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    checkpoint = space.folder / "last.ckpt"
+    on_terminal = Console(stderr=True).is_terminal
+    bar = [pl.callbacks.RichProgressBar(console_kwargs={"stderr": True})] if on_terminal else []
+    with warnings.catch_warnings():
+        # Advice on loader workers and the like, which is for whoever wrote the loop.
+        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        with explaining("Cannot train on this hardware", MisconfigurationException, ValueError):
+            trainer = pl.Trainer(
+                max_epochs=epochs,
+                logger=False,
+                callbacks=[_EachEpoch(checkpoint, space.run, seed), *bar],
+                plugins=[_WholeCheckpoints()],
+                enable_checkpointing=False,
+                enable_progress_bar=on_terminal,
+                enable_model_summary=False,
+                num_sanity_val_steps=0,
+                **hardware.model_dump(),
+                **trainer_options,
+            )
+        if resuming := checkpoint.exists():
+            log.info("Resuming the interrupted training run")
+        trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
+
+
+class _EachEpoch(pl.Callback):
+    def __init__(self, checkpoint: Path, run: Run | None, seed: int) -> None:
+        self.checkpoint, self.run, self.seed = checkpoint, run, seed
+
+    def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        # Seeding each epoch makes a resumed run equal an unbroken one.
+        torch.manual_seed(int(digest(self.seed, trainer.current_epoch, trainer.global_rank)[:15], 16))
+        self.started = time.monotonic()
+
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        metrics = {name: float(value) for name, value in trainer.callback_metrics.items()}
+        epoch = trainer.current_epoch + 1
+        if self.run:
+            self.run.log_metrics(metrics, epoch)
+            shown = ", ".join(f"{name} {value:.4f}" for name, value in metrics.items() if "/" not in name)
+            log.info(
+                "Epoch %d of %d (%.0f s): %s",
+                epoch,
+                trainer.max_epochs,
+                time.monotonic() - self.started,
+                shown,
+            )
+        trainer.save_checkpoint(self.checkpoint, weights_only=False)
+
+
+class _WholeCheckpoints(TorchCheckpointIO):
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        with whole(Path(path)) as draft:
+            torch.save(checkpoint, draft)
+
+    def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: Any = None) -> dict[str, Any]:
+        problem = f"Cannot resume from {path}; remove it to start again"
+        with explaining(problem, EOFError, OSError, RuntimeError, UnpicklingError):
+            # A full pickle could run code.
+            return torch.load(path, map_location="cpu", weights_only=True)
