@@ -18,3 +18,26 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs ../shared/data")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_mlflow(tmp_path_factory):
+    os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{tmp_path_factory.mktemp('mlflow')}/mlflow.db"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command line in this process, in `tmp_path`. Gives what it printed, or with `fails=True` its error."""
+    from fotia.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*words, fails=False):
+        monkeypatch.setattr("sys.argv", ["fotia", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert bool(ended.value.code) == fails, (ended.value.code, printed.err)
+        return f"{ended.value.code}\n{printed.err}" if fails else printed.out
+
+    return run_command
