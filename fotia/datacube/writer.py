@@ -1,0 +1,204 @@
+"""Writing a cube layer by layer, with one chunk a day, as netCDF or Zarr."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike, DTypeLike
+
+from fotia.base import limits
+from fotia.base.errors import FotiaError
+from fotia.base.files import exclusive, refuse_to_overwrite, whole
+from fotia.datacube.grid import Grid
+from fotia.datacube.netcdf import netcdf_lock
+
+_DIMENSIONS = {"daily": ("time", "y", "x"), "static": ("y", "x"), "series": ("time",)}
+_DAYS_PER_SERIES_CHUNK = 1024
+
+
+@dataclass(frozen=True)
+class Stored:
+    """How a variable is stored: a map a day (`daily`), one map (`static`), or a number a day (`series`)."""
+
+    kind: Literal["daily", "static", "series"] = "daily"
+    dtype: DTypeLike = "float32"
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    # For an integer type: what stands for NaN. Without it, nothing can be missing.
+    fill: int | None = None
+
+
+class CubeWriter:
+    """Takes layers in any order. One that is never written reads as missing."""
+
+    def __init__(self, store: "Store", days: Sequence[date]) -> None:
+        self.days, self._store = list(days), store
+        self._steps = {day: step for step, day in enumerate(self.days)}
+
+    def add(self, name: str, stored: Stored) -> None:
+        self._store.add(name, stored)
+
+    def write(self, name: str, values: ArrayLike, day: date | None = None) -> None:
+        """One day of a variable; without `day`, all of it."""
+        self._store.put(name, slice(None) if day is None else self._steps[day], np.asarray(values))
+
+
+@contextmanager
+def new_cube(
+    path: Path,
+    grid: Grid,
+    times: ArrayLike | Sequence[date],
+    variables: Mapping[str, Stored],
+    attrs: Mapping[str, Any] | None = None,
+    compress: bool = False,
+) -> Iterator[CubeWriter]:
+    """A cube that appears at `path` when the block has succeeded: Zarr if its name ends in .zarr, else netCDF."""
+    stamps = pd.DatetimeIndex(np.asarray(times))
+    limits.refuse_above(limits.DAYS, len(stamps), "days")
+    with exclusive(path):
+        refuse_to_overwrite(path)
+        with whole(path) as draft:
+            _write_axes(draft, grid, stamps, {"Conventions": "CF-1.8", **(attrs or {})})
+            store = ZarrStore(draft, compress) if _wants_zarr(path) else NetcdfStore(draft, compress)
+            try:
+                writer = CubeWriter(store, list(stamps.date))
+                for name, stored in variables.items():
+                    writer.add(name, stored)
+                yield writer
+            finally:
+                store.close()
+
+
+def stored_times(stamps: pd.DatetimeIndex) -> np.ndarray:
+    return ((stamps - pd.Timestamp(0)) / pd.Timedelta(hours=1)).to_numpy()
+
+
+class NetcdfStore:
+    """An existing netCDF file, open for writing."""
+
+    def __init__(self, path: Path, compress: bool) -> None:
+        import netCDF4
+
+        self._compress = compress
+        with netcdf_lock:
+            self._file = netCDF4.Dataset(path, "a")
+            self._file.set_auto_maskandscale(False)
+            for variable in self._file.variables.values():
+                variable.set_var_chunk_cache(size=0)
+
+    def add(self, name: str, stored: Stored) -> None:
+        with netcdf_lock:
+            variable = self._file.createVariable(
+                name,
+                np.dtype(stored.dtype),
+                _DIMENSIONS[stored.kind],
+                compression="zlib" if self._compress else None,
+                complevel=1,
+                chunksizes=_chunks(stored, self._file["y"].size, self._file["x"].size),
+                fill_value=_fill(stored),
+            )
+            variable.set_auto_maskandscale(False)
+            # Each chunk is written once and whole, so a cache would only hold memory.
+            variable.set_var_chunk_cache(size=0)
+            variable.setncatts(_attributes(stored))
+
+    def put(self, name: str, where: int | slice, values: np.ndarray) -> None:
+        with netcdf_lock:
+            variable = self._file[name]
+            variable[where] = _encoded(values, variable.dtype, getattr(variable, "_FillValue", None), name)
+
+    def close(self) -> None:
+        with netcdf_lock:
+            self._file.close()
+
+
+class ZarrStore:
+    """An existing Zarr store, open for writing."""
+
+    def __init__(self, path: Path, compress: bool) -> None:
+        import zarr
+
+        self._compress = compress
+        self._group = zarr.open_group(path, mode="r+", use_consolidated=False)
+        # An all-missing layer is written too, since it may have to replace an earlier one.
+        self._arrays = {name: array.with_config({"write_empty_chunks": True}) for name, array in self._group.arrays()}
+
+    def add(self, name: str, stored: Stored) -> None:
+        from zarr.codecs import BloscCodec
+
+        dimensions = _DIMENSIONS[stored.kind]
+        fill = {} if stored.fill is None else {"_FillValue": stored.fill}
+        self._arrays[name] = self._group.create_array(
+            name,
+            shape=tuple(self._arrays[dimension].shape[0] for dimension in dimensions),
+            dtype=np.dtype(stored.dtype),
+            chunks=_chunks(stored, self._arrays["y"].shape[0], self._arrays["x"].shape[0]),
+            compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle") if self._compress else None,
+            fill_value=_fill(stored),
+            dimension_names=dimensions,
+            attributes=_as_json(_attributes(stored)) | fill,
+            config={"write_empty_chunks": True},
+        )
+
+    def put(self, name: str, where: int | slice, values: np.ndarray) -> None:
+        array = self._arrays[name]
+        array[where] = _encoded(values, array.dtype, array.attrs.get("_FillValue"), name)
+
+    def close(self) -> None:
+        """Zarr holds nothing open."""
+
+
+Store = NetcdfStore | ZarrStore
+
+
+def _wants_zarr(path: Path) -> bool:
+    return path.suffix.lower() == ".zarr"
+
+
+def _write_axes(path: Path, grid: Grid, stamps: pd.DatetimeIndex, attrs: Mapping[str, Any]) -> None:
+    described = {"standard_name": "time", "axis": "T", "units": "hours since 1970-01-01", "calendar": "standard"}
+    chunks = {"chunks" if _wants_zarr(path) else "chunksizes": (_DAYS_PER_SERIES_CHUNK,)}
+    time = xr.Variable("time", stored_times(stamps), described, {"_FillValue": None} | chunks)
+    coordinates = grid.coordinates()
+    axes = xr.Dataset({"spatial_ref": coordinates.pop("spatial_ref")}, coordinates | {"time": time}, attrs)
+    if _wants_zarr(path):
+        axes.to_zarr(path, consolidated=False, zarr_format=3)
+    else:
+        with netcdf_lock:
+            axes.to_netcdf(path, engine="netcdf4", unlimited_dims=["time"])
+
+
+def _chunks(stored: Stored, height: int, width: int) -> tuple[int, ...]:
+    return {"daily": (1, height, width), "static": (height, width), "series": (_DAYS_PER_SERIES_CHUNK,)}[stored.kind]
+
+
+def _fill(stored: Stored) -> Any:
+    return np.nan if np.dtype(stored.dtype).kind == "f" else stored.fill
+
+
+def _attributes(stored: Stored) -> dict[str, Any]:
+    return dict(stored.attrs) | ({} if stored.kind == "series" else {"grid_mapping": "spatial_ref"})
+
+
+def _as_json(attrs: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value.tolist() if isinstance(value, np.ndarray | np.generic) else value for key, value in attrs.items()
+    }
+
+
+def _encoded(values: np.ndarray, dtype: np.dtype, fill: Any, name: str) -> np.ndarray:
+    """An integer type takes only what it can hold: a cast would round or wrap in silence."""
+    if dtype.kind == "f" or values.dtype == dtype:
+        return values.astype(dtype, copy=False)
+    if values.dtype.kind == "f" and fill is not None:
+        values = np.where(np.isnan(values), fill, values)
+    with np.errstate(invalid="ignore"):
+        encoded = values.astype(dtype)
+    if not np.array_equal(encoded, values):
+        raise FotiaError(f"{name} is stored as {dtype}, which cannot hold {values[encoded != values].flat[0]}.")
+    return encoded
