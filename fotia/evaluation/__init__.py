@@ -1,0 +1,1 @@
+"""Scores any forecast on whole daily maps: day statistics, season summaries, comparisons, figures and the report."""

@@ -1,0 +1,76 @@
+"""A forecast is anything that yields a map for a day. Evaluation knows no more of it than this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Literal, Protocol
+
+import numpy as np
+
+from fotia.base.errors import FotiaError
+from fotia.evaluation.calibration import Calibration
+
+
+class NoMap(FotiaError):
+    """A forecast has no map for a day. The message says why."""
+
+
+class MapSource(Protocol):
+    """Asked for days in ascending order. It must pickle, to reach a cluster's workers."""
+
+    def version(self, day: date) -> str:
+        """Differs whenever the day's map might, and is cheaper than the map. Raises NoMap."""
+
+    def values(self, day: date) -> np.ndarray:
+        """Floats on the cells of the day's mask, in row order; NaN where there is no forecast."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a forecast's values mean. The default is a network's score."""
+
+    # A cell is flagged when its value is strictly above this. Without one, only ranks are scored.
+    threshold: float | None = 0.5
+    # Divides the values to bring them beside probabilities, as in FWI / 70.
+    scale: float = 1
+    # The values at which a new danger class starts.
+    class_limits: tuple[float, ...] = ()
+    # The values are real chances of fire, or this calibration makes them so.
+    is_chance: bool = False
+    calibration: Calibration | None = None
+
+    def chances(self, values: np.ndarray) -> np.ndarray | None:
+        return self.calibration.probability(values) if self.calibration else values if self.is_chance else None
+
+    @property
+    def colour_limits(self) -> tuple[float, ...]:
+        if self.class_limits and not self.calibration:
+            return self.class_limits[:15]
+        return tuple(self.scale * tenth / 10 for tenth in range(1, 10))
+
+
+# A `subset` is the mean of some of an ensemble's members; only the table of skill against size shows it.
+Kind = Literal["model", "maps", "index", "climatology", "member", "subset"]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    name: str
+    kind: Kind
+    source: MapSource
+    reading: Reading = Reading()
+    label: str | None = None
+    # The years that it was fitted on, each as `train` or `validation`.
+    seen_years: Mapping[int, str] = field(default_factory=dict)
+    # Recall, precision and so on over a model's test samples.
+    test_scores: Mapping[str, float | None] = field(default_factory=dict)
+    # What had to be assumed to read it, in words for the report.
+    notes: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.kind in ("index", "climatology")

@@ -1,0 +1,107 @@
+"""Settings for scoring a season, studying an ensemble and calibrating a model."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from fotia.base.settings import ConfigPath, OneOrMany, Settings
+from fotia.evaluation.number_lists import parse_numbers
+
+
+def _in_tens(given: Any) -> list[float]:
+    return parse_numbers(given, step=10)
+
+
+def _in_ones(given: Any) -> list[float]:
+    return parse_numbers(given, step=1)
+
+
+def _not_fractions(percentiles: list[float]) -> list[float]:
+    if 0 < max(percentiles) < 1:
+        raise ValueError("they run from 0 to 100, so write 40 for 0.4")
+    return percentiles
+
+
+Area = Annotated[float, Field(gt=0, le=100)]
+Percentiles = Annotated[
+    list[Annotated[float, Field(le=100)]],
+    Field(min_length=1),
+    BeforeValidator(_in_tens),
+    AfterValidator(_not_fractions),
+]
+YearList = Annotated[list[Annotated[int, Field(ge=1000, le=9999)]], BeforeValidator(_in_ones)]
+Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
+DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
+Names = Annotated[list[str], OneOrMany]
+
+
+class ScoringSettings(Settings):
+    """What `evaluate` and `ensemble` share."""
+
+    # The scored days are those of `days`, and the `months` of each year in `season`.
+    season: YearList = []
+    months: Months = [7, 8, 9]
+    days: DayRanges = []
+    percentiles: Percentiles = [40, 50, 60, 70, 80, 90]
+    # Percent of the land flagged when forecasts are compared at equal area, and the one that the verdict uses.
+    areas: Annotated[list[Area], Field(max_length=20), BeforeValidator(_in_ones)] = [1, 5, 10, 20]
+    verdict_area: Area = 10
+    # The forecast in use today, which the verdict is about; by default the cube's first index.
+    reference: str | None = None
+    # Whether to score the profile's indices and a fire climatology too.
+    baselines: bool = True
+    # By default the models' training years.
+    climatology_years: YearList | None = None
+    # In cells: the standard deviation of the Gaussian that spreads past fires.
+    climatology_smoothing: Annotated[PositiveFloat, Field(le=1000)] = 8
+    # Any polygon file, and its column of names.
+    regions: ConfigPath | None = None
+    region_field: str | None = None
+    # Days that the figures show, in place of representative ones.
+    show_days: DayRanges = []
+    resamples: Annotated[int, Field(ge=100, le=20_000)] = 1000
+    block_days: PositiveInt = 5
+    seed: NonNegativeInt = 0
+    report: bool = True
+    # Whether to log to MLflow; by default only when a model is scored.
+    track: bool | None = None
+    # Where day statistics and models' maps are kept; by default `.fotia-days` beside `out`.
+    cache: ConfigPath | None = None
+    out: ConfigPath | None = None
+
+    @property
+    def all_areas(self) -> list[float]:
+        return sorted({*self.areas, self.verdict_area})
+
+
+class EvaluateSettings(ScoringSettings):
+    models: Annotated[list[ConfigPath], OneOrMany] = []
+    maps: Annotated[list[ConfigPath], OneOrMany] = []
+    # Variables of the cube to score, besides the profile's indices.
+    variables: Names = []
+    # By forecast: a cell is flagged when its value, as stored, is strictly above this.
+    thresholds: dict[str, float] = {}
+    # Bring maps on another grid onto the cube's, each cell taking the value at its centre.
+    regrid: bool = False
+
+
+class EnsembleSettings(ScoringSettings):
+    # Besides mean, median and max: `min`, `quantile-0.75`, `vote-3`.
+    rules: Names = []
+
+
+class CalibrateSettings(Settings):
+    # By default every day of the model's validation years.
+    days: DayRanges = []
+    months: Months = list(range(1, 13))
+    # Percent of the validation days' land that lies in class 2 and up, 3 and up, 4 and up, and 5.
+    class_areas: tuple[Area, Area, Area, Area] = (50, 20, 5, 1)
+    cache: ConfigPath | None = None
+    # Where the reliability diagram and table go.
+    out: ConfigPath | None = None
+
+    @model_validator(mode="after")
+    def _falling(self) -> Self:
+        if sorted(set(self.class_areas), reverse=True) != list(self.class_areas):
+            raise ValueError("each of class_areas must be smaller than the one before")
+        return self
