@@ -1,0 +1,53 @@
+"""What a Landsat product's name says: its level, its day and, near enough, the height of the sun."""
+
+import math
+import re
+from dataclasses import dataclass
+from datetime import date
+
+_PRODUCT = re.compile(r"L[COT]0[89]_(L[12]\w\w)_(\d{3})(\d{3})_(\d{8})_", re.IGNORECASE)
+
+# The orbit of the Worldwide Reference System 2.
+_INCLINATION = math.radians(98.2)
+_ROWS, _EQUATOR_ROW, _PATHS, _FIRST_PATH_LONGITUDE = 248, 60, 233, -64.6
+_MEAN_SOLAR_HOUR_AT_EQUATOR = 10.2
+
+
+@dataclass(frozen=True)
+class ProductName:
+    level: str
+    path: int
+    row: int
+    day: date
+
+    def sun_elevation(self) -> float:
+        """An estimate for the scene's centre, in degrees, from the sun-synchronous orbit."""
+        along = math.tau * (self.row - _EQUATOR_ROW) / _ROWS
+        geocentric = -math.asin(math.sin(along) * math.sin(_INCLINATION))
+        latitude = math.atan(math.tan(geocentric) / 0.9933)
+        longitude = _FIRST_PATH_LONGITUDE - 360 * (self.path - 1) / _PATHS
+        utc_hour = (_MEAN_SOLAR_HOUR_AT_EQUATOR - longitude / 15) % 24
+        declination, ahead_of_mean = _sun((self.day - date(2000, 1, 1)).days + (utc_hour - 12) / 24)
+        from_node = math.atan2(math.cos(_INCLINATION) * math.sin(along), math.cos(along))
+        hour_angle = math.radians(15 * (_MEAN_SOLAR_HOUR_AT_EQUATOR - 12)) + from_node + ahead_of_mean
+        seasonal, daily = math.sin(latitude) * math.sin(declination), math.cos(latitude) * math.cos(declination)
+        return math.degrees(math.asin(seasonal + daily * math.cos(hour_angle)))
+
+
+def parse_name(name: str) -> ProductName | None:
+    """None for a name that holds no product identifier."""
+    match = _PRODUCT.search(name)
+    try:
+        return match and ProductName(match[1].upper(), int(match[2]), int(match[3]), date.fromisoformat(match[4]))
+    except ValueError:
+        return None
+
+
+def _sun(days: float) -> tuple[float, float]:
+    """The declination and the equation of time, in radians, `days` after noon on 1 January 2000."""
+    mean_longitude = math.radians(280.460 + 0.9856474 * days)
+    anomaly = math.radians(357.528 + 0.9856003 * days)
+    longitude = mean_longitude + math.radians(1.915 * math.sin(anomaly) + 0.020 * math.sin(2 * anomaly))
+    obliquity = math.radians(23.439)
+    right_ascension = math.atan2(math.cos(obliquity) * math.sin(longitude), math.cos(longitude))
+    return math.asin(math.sin(obliquity) * math.sin(longitude)), mean_longitude - right_ascension

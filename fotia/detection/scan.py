@@ -1,0 +1,120 @@
+"""The threshold rules over a whole scene.
+
+Bands 4 to 7 are screened strip by strip. The other bands are read, and the rules worked out, only around suspects.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fotia.base.errors import FotiaError
+from fotia.base.progress import progress
+from fotia.detection import rules
+from fotia.detection.masks import NO_DATA
+from fotia.detection.names import parse_name
+from fotia.detection.rasters import Box
+from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
+from fotia.detection.scene import Scene
+
+# The side of the tiles in which USGS stores a band.
+WINDOW = 256
+
+_ALL = SCHROEDER | MURPHY | KUMAR_ROY
+# The rules that each method asks, and how many must agree.
+_METHODS = {
+    "schroeder": (SCHROEDER, 1),
+    "murphy": (MURPHY, 1),
+    "kumar-roy": (KUMAR_ROY, 1),
+    "vote": (_ALL, 2),
+    "intersection": (_ALL, 3),
+}
+_FIRST_BAND = {SCHROEDER: 1, MURPHY: 5, KUMAR_ROY: 2}
+
+
+def rule_mask(scene: Scene, method: str, window: int = WINDOW) -> np.ndarray:
+    asked, needed = _METHODS[method]
+    mask = rule_bits(scene, asked, window)
+    # One less than each byte, wrapping round, puts 0 and NO_DATA above all combinations of bits.
+    marked = np.flatnonzero(mask - np.uint8(1) < _ALL)
+    mask.flat[marked] = np.bitwise_count(mask.flat[marked]) >= needed
+    return mask
+
+
+def rule_bits(scene: Scene, asked: int = _ALL, window: int = WINDOW) -> np.ndarray:
+    """For each pixel NO_DATA, or a bit for each of the asked rules that finds fire there."""
+    if window < 1:
+        raise FotiaError(f"The window must be at least one pixel, not {window}.")
+    scene.require(_bands(asked))
+    sine = 1.0 if asked == SCHROEDER else _sine(scene)
+    height, width = scene.frame.shape
+    bits = np.zeros((height, width), np.uint8)
+    for top in progress(range(0, height, window), f"Scanning {scene.name}"):
+        strip = slice(top, min(top + window, height)), slice(0, width)
+        unseen = scene.no_data(strip)
+        np.copyto(bits[strip], NO_DATA, where=unseen)
+        for box, suspicious in _suspect_boxes(_suspects(scene, strip, asked, sine, unseen), top, window):
+            # A fire can lie one step from the suspect that causes it.
+            box = _widened(box, 1, height, width)
+            bits[box] |= _apply_rules(scene, box, suspicious, sine)
+    return bits
+
+
+def _bands(asked: int) -> range:
+    return range(min(band for rule, band in _FIRST_BAND.items() if rule & asked), 8)
+
+
+def _sine(scene: Scene) -> float:
+    if scene.sun_elevation is None:
+        product = parse_name(scene.name)
+        hint = f" Its day and row imply about {product.sun_elevation():.1f}°." if product else ""
+        raise FotiaError(
+            f"{scene.name} does not state its sun elevation, which the Murphy and Kumar-Roy rules need. "
+            f"Give --sun-elevation.{hint}"
+        )
+    return math.sin(math.radians(scene.sun_elevation))
+
+
+def _suspects(scene: Scene, strip: Box, asked: int, sine: float, unseen: np.ndarray) -> np.ndarray:
+    numbers = scene.read(range(4 if asked & KUMAR_ROY else 5, 8), strip).reshape(-1, unseen.size)
+    suspects = rules.suspects(numbers[0], *numbers[-3:], scene.scaling, sine).reshape(unseen.shape)
+    suspects &= asked
+    suspects *= ~unseen
+    return suspects
+
+
+def _suspect_boxes(suspects: np.ndarray, top: int, window: int) -> Iterator[tuple[Box, int]]:
+    """For each window of a strip that has suspects, the box around them and the rules that suspect them."""
+    by_column = np.bitwise_or.reduce(suspects, axis=0)
+    for start in range(0, len(by_column), window):
+        columns = start + np.flatnonzero(by_column[start : start + window])
+        if columns.size:
+            across = slice(int(columns[0]), int(columns[-1]) + 1)
+            rows = top + np.flatnonzero(suspects[:, across].any(axis=1))
+            yield (slice(int(rows[0]), int(rows[-1]) + 1), across), int(np.bitwise_or.reduce(by_column[across]))
+
+
+def _widened(box: Box, margin: int, height: int, width: int) -> Box:
+    rows, columns = box
+    return (
+        slice(max(rows.start - margin, 0), min(rows.stop + margin, height)),
+        slice(max(columns.start - margin, 0), min(columns.stop + margin, width)),
+    )
+
+
+def _apply_rules(scene: Scene, box: Box, asked: int, sine: float) -> np.ndarray:
+    around = _widened(box, rules.MARGIN, *scene.frame.shape)
+    top, left = around[0].start, around[1].start
+    judged = box[0].start - top, box[0].stop - top, box[1].start - left, box[1].stop - left
+    seen = ~scene.no_data(around)
+    bands = _bands(asked)
+    numbers = np.zeros((7, *seen.shape), np.uint16)
+    numbers[bands.start - 1 :] = scene.read(bands, around)
+    bits = np.zeros(seen.shape, np.uint8)
+    if asked & SCHROEDER:
+        bits |= rules.schroeder(numbers, scene.scaling, seen, judged) * np.uint8(SCHROEDER)
+    if asked & MURPHY:
+        bits |= rules.murphy(numbers, scene.scaling, sine, seen, scene.saturated(around)) * np.uint8(MURPHY)
+    if asked & KUMAR_ROY:
+        bits |= rules.kumar_roy(numbers, scene.scaling, sine, seen, judged) * np.uint8(KUMAR_ROY)
+    return bits[judged[0] : judged[1], judged[2] : judged[3]]
