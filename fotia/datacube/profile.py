@@ -62,6 +62,8 @@ class Fires(Settings):
     missing: Literal["unburned", "unknown"] = "unknown"
     # A variable with each day's number of fires, which tells a quiet day from a lost layer.
     count: str | None = None
+    # Days from a fire's start to the day that the cube holds it on: -1 if the layers were moved a day back.
+    shift: Annotated[int, Field(ge=-31, le=31)] = 0
     # Fires with a known start, against which `cube check` tests the dating.
     known: list[KnownFire] = []
 

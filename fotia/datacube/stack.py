@@ -70,6 +70,10 @@ class Stack:
         """The lazy variable as stored, for its attributes and encoding."""
         return self._find(name, day)[0].dataset.variables[name]
 
+    def days_per_chunk(self, name: str) -> int:
+        part = self._find(name, None)[0]
+        return _chunk(part.dataset.variables[name], part.layout.time)
+
     def read(self, name: str, day: date | None = None) -> np.ndarray:
         """One layer (or one number, if the variable has no grid). A static variable ignores `day`."""
         part, step = self._find(name, day)
