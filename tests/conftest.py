@@ -41,3 +41,22 @@ def run(tmp_path, monkeypatch, capsys):
         return f"{ended.value.code}\n{printed.err}" if fails else printed.out
 
     return run_command
+
+
+@pytest.fixture(scope="session")
+def synthetic_cube(tmp_path_factory):
+    """A 40 x 52 cube for June 22 to July 31 of 2018 (train), 2019 (validation) and 2021 (test). Do not change it."""
+    from fotia.datacube.synth import synthesize
+
+    path = tmp_path_factory.mktemp("synthetic") / "cube.nc"
+    synthesize(path, "40x52", [f"{year}-06-22..{year}-07-31" for year in (2018, 2019, 2021)]).close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def trained_model(synthetic_cube):
+    """Three briefly trained Basic CNNs. Copy the folder before changing it."""
+    from fotia.forecast.training import train
+
+    recipe = {"members": 3, "epochs": 3, "batch_size": 32, "learning_rate": 1e-3, "sampling": {"max_positives": 150}}
+    return train(synthetic_cube, synthetic_cube.with_name("model"), network="basic-cnn", **recipe).path

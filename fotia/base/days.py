@@ -34,6 +34,18 @@ def parse_days(days: Days) -> list[date]:
     return sorted(found)
 
 
+def parse_years(years: object) -> list[int]:
+    """The sorted years of `2019`, `2009..2018` or `2020,2021`, or of a list of those."""
+    found: set[int] = set()
+    for item in years if isinstance(years, list | tuple | range | set) else [years]:
+        for part in filter(str.strip, str(item).split(",")):
+            match = re.fullmatch(r"\s*(\d{4})\s*(?:\.\.\s*(\d{4})\s*)?", part)
+            if not match or int(match[1]) > int(match[2] or match[1]):
+                raise FotiaError(f"{part!r} is not a year such as 2019, or a range such as 2009..2018.")
+            found.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return sorted(found)
+
+
 def days_between(first: date, last: date) -> list[date]:
     if last < first:
         raise FotiaError(f"The range {first}..{last} ends before it starts.")

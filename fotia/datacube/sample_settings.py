@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from fotia.base.settings import OneOrMany, Settings
+from fotia.base.days import parse_years
+from fotia.base.settings import Settings
 
-YearList = Annotated[list[int], OneOrMany]
+YearList = Annotated[list[int], BeforeValidator(parse_years)]
 
 
 class Years(Settings):

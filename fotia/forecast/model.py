@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.settings import Settings
 from fotia.datacube.features import Features
@@ -15,10 +17,12 @@ from fotia.datacube.sample_settings import Years
 from fotia.learning.bundle import Bundle, open_bundle, save_bundle
 
 if TYPE_CHECKING:
+    from torch.nn import Module
+
     from fotia.forecast.networks import Network
 
-# Makes a user's own network from the number of channels.
-NetworkFactory = Callable[[int], "Network"]
+# Makes a user's own network from the number of channels. A bare module sees one day's 25 x 25 patch.
+NetworkFactory = Callable[[int], "Module"]
 
 KIND = "forecast"
 
@@ -66,6 +70,10 @@ class Model:
         years = self.training.years
         return "train" if day.year in years.train else "validation" if day.year in years.validation else None
 
+    def score_table(self) -> pd.DataFrame:
+        """The scores on the validation and test samples."""
+        return pd.DataFrame(self.training.scores, dtype=float).T
+
     @cached_property
     def networks(self) -> list["Network"]:
         from fotia.forecast.networks import rebuild
@@ -80,10 +88,20 @@ class Model:
             f"The weights of {self.path} do not fit its network", RuntimeError, LookupError, TypeError, ValueError
         ):
             channels = len(self.features.channels)
-            networks = [self.factory(channels) if self.factory else rebuild(description) for _ in range(self.members)]
+            networks = [
+                own_network(self.factory, channels) if self.factory else rebuild(description)
+                for _ in range(self.members)
+            ]
             for member, network in enumerate(networks):
                 network.load_state_dict(self.bundle.weights(member))
         return [network.eval() for network in networks]
+
+
+def own_network(factory: NetworkFactory, channels: int) -> "Network":
+    from fotia.forecast.networks import Network
+
+    module = factory(channels)
+    return module if isinstance(module, Network) else Network(module)
 
 
 def load_model(path: Model | str | Path, network: NetworkFactory | None = None) -> Model:

@@ -1,8 +1,9 @@
 """Settings for training and for making maps."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from fotia.base import limits
 from fotia.base.settings import ConfigPath, OneOrMany, Settings
@@ -20,7 +21,9 @@ class TrainSettings(Settings):
     batch_size: Annotated[int, Field(ge=2)] = 256
     learning_rate: PositiveFloat = 1e-4
     weight_decay: NonNegativeFloat = 0.01
-    seed: NonNegativeInt = 0
+    # Of the arithmetic; weights stay float32. `auto` takes bfloat16 where the processor has it.
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     years: Years = Years()
     sampling: Sampling = Sampling()
     hardware: Hardware = Hardware()
@@ -40,4 +43,4 @@ class EngineSettings(Settings):
 
 class MapSettings(Settings):
     date: Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany] = ["latest"]
-    out: ConfigPath | None = None
+    out: ConfigPath = Path("maps")

@@ -56,7 +56,7 @@ def workspace(out: Path, settings: Mapping[str, Any], data_version: str) -> Iter
 
 def fit(
     module: pl.LightningModule,
-    training: Iterable[Any],
+    training: Iterable[Any] | None,
     validation: Iterable[Any] | None,
     space: Workspace,
     *,
@@ -64,8 +64,11 @@ def fit(
     seed: int,
     hardware: Hardware,
     **trainer_options: Any,
-) -> None:
-    """Train, with a checkpoint after each epoch. What the module logs per epoch goes to MLflow and the log."""
+) -> torch.device:
+    """Train, with a checkpoint after each epoch, and return the device used. The module ends up on the CPU.
+
+    What the module logs per epoch goes to MLflow and the log. Without loaders, it supplies its own.
+    """
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     checkpoint = space.folder / "last.ckpt"
@@ -90,6 +93,7 @@ def fit(
         if resuming := checkpoint.exists():
             log.info("Resuming the interrupted training run")
         trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
+    return trainer.strategy.root_device
 
 
 class _EachEpoch(pl.Callback):

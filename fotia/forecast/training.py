@@ -1,0 +1,101 @@
+"""From a cube to a model bundle."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from fotia.base.errors import FotiaError
+from fotia.base.files import refuse_to_overwrite
+from fotia.base.progress import log
+from fotia.datacube.cube import Cube, open_cube
+from fotia.datacube.profile import Profile
+from fotia.datacube.sample_settings import Years
+from fotia.datacube.samples import Samples, load_samples
+from fotia.datacube.sampling import SPLITS
+from fotia.datacube.stack import Source
+from fotia.forecast.members import Members
+from fotia.forecast.model import Model, NetworkFactory, Training, load_model, own_network, save_model
+from fotia.forecast.networks import Network, build_network
+from fotia.forecast.sample_scores import sample_scores
+from fotia.forecast.settings import TrainSettings
+from fotia.learning.fitting import fit, workspace
+from fotia.learning.tracking import Run
+
+
+def train(
+    cube: Cube | Source,
+    out: str | Path,
+    settings: TrainSettings | None = None,
+    *,
+    network: str | NetworkFactory | None = None,
+    profile: Profile | str | Path | None = None,
+    **options: Any,
+) -> Model:
+    """Train a model into the new folder `out`; after an interruption, the same call resumes.
+
+    `options` are fields of TrainSettings. `network` is one of the paper's, or a function that makes your
+    own from the number of channels.
+    """
+    factory = network if callable(network) else None
+    settings = (settings or TrainSettings()).updated(network="custom" if factory else network, **options)
+    cube, out = open_cube(cube, profile), Path(out).absolute()
+    refuse_to_overwrite(out)
+    if not cube.profile.features:
+        raise FotiaError(f"The profile {cube.profile.name!r} has no `daily` or `static` feature to learn from.")
+    cube.require([feature.variable or name for name, feature in cube.profile.features.items()])
+    networks = [_member(number, len(cube.profile.features), settings, factory) for number in range(settings.members)]
+    cache = settings.cache or out.parent / ".fotia-samples"
+    samples = load_samples(cube, settings.years, settings.sampling, networks[0].history, networks[0].patch, cache)
+    counts = _sample_counts(samples)
+    recipe = settings.model_dump(mode="json", exclude={"out", "cache"})
+    with workspace(out, recipe, samples.folder.name + repr(networks[0])) as space:
+        members = Members(networks, samples, settings)
+        device = fit(
+            members, None, None, space,
+            epochs=settings.epochs, seed=settings.seed, hardware=settings.hardware,
+            reload_dataloaders_every_n_epochs=1, limit_val_batches=None if counts["validation"]["fire"] else 0,
+        )  # fmt: skip
+        if space.run is None:
+            raise SystemExit  # Only the first process of a multi-device run goes on.
+        if not members.best_loss.isfinite().all():
+            raise FotiaError("Training diverged: the loss is not a number. Lower the learning rate.")
+        training = Training(
+            profile=cube.profile,
+            years=_years_used(samples),
+            settings=recipe,
+            samples=counts,
+            scores=_scores(members.to(device), samples, space.run),
+            mlflow_run=space.run.id,
+        )
+        save_model(out, list(members.best), samples.features, training)  # type: ignore[arg-type]
+    return load_model(out, factory)
+
+
+def _member(number: int, channels: int, settings: TrainSettings, factory: NetworkFactory | None) -> Network:
+    torch.manual_seed(settings.seed * 1000 + number)
+    return own_network(factory, channels) if factory else build_network(settings.network, channels, settings.seamless)
+
+
+def _sample_counts(samples: Samples) -> dict[str, dict[str, int]]:
+    labels = {split: samples.table.fire[samples.indices(split)] for split in SPLITS}
+    counts = {split: {"fire": int(fire.sum()), "no_fire": int((~fire).sum())} for split, fire in labels.items()}
+    log.info(
+        "Samples, fire and no fire: %s", ", ".join(f"{s} {n['fire']} and {n['no_fire']}" for s, n in counts.items())
+    )
+    if not counts["validation"]["fire"]:
+        log.warning("The validation years give no sample, so the last epoch's weights are kept")
+    return counts
+
+
+def _years_used(samples: Samples) -> Years:
+    return Years.of({split: sorted(set(samples.table.day[samples.indices(split)].dt.year)) for split in SPLITS})
+
+
+def _scores(members: Members, samples: Samples, run: Run) -> dict[str, dict[str, float | None]]:
+    scores = {}
+    for split in ("validation", "test"):
+        fire = samples.table.fire[samples.indices(split)].to_numpy()
+        scores[split] = sample_scores(members.probabilities(split), fire)
+        run.log_metrics({f"{split}_{name}": score for name, score in scores[split].items()})
+    return scores
