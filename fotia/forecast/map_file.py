@@ -53,10 +53,10 @@ def map_dataset(day_map: DayMap) -> xr.Dataset:
     return xr.Dataset(variables, coordinates, attributes | day_map.attributes)
 
 
-def stored_attributes(path: Path) -> dict[str, object]:
-    """A map file's global attributes; none if it is absent or unreadable."""
+def stored_attributes(path: Path) -> dict[str, object] | None:
+    """A map file's global attributes; None if it is absent or unreadable."""
     try:
         with netcdf_lock, open_store(path) as stored:
             return dict(stored.attrs)
     except FotiaError:
-        return {}
+        return None
