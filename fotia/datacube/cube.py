@@ -1,20 +1,22 @@
 """A datacube: stored variables together with the profile that gives them meaning."""
 
+import json
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from fotia.base.errors import FotiaError, listed
+from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube import corine
 from fotia.datacube.profile import Fires, Profile, load_profile
 from fotia.datacube.stack import Source, Stack
 
 NO_CLASS = -1
+PROFILE_ATTRIBUTE = "fotia_profile"
 
 
 @dataclass(frozen=True)
@@ -80,9 +82,10 @@ class Cube:
         """The day's fire pixels, on the mask or off it. None if the day's fires are not known at all."""
         spec = self.fire_profile
         self.require([spec.variable])
-        if not self.stack.has(spec.variable, day):
+        held_on = day + timedelta(spec.shift)
+        if not self.stack.has(spec.variable, held_on):
             return None
-        values = self.stack.read(spec.variable, day)
+        values = self.stack.read(spec.variable, held_on)
         least = spec.at_least if at_least is None else at_least
         burned = values >= least if least > 0 else values > 0
         if spec.missing == "unburned":
@@ -98,8 +101,8 @@ class Cube:
 
     def fire_count(self, day: date) -> float | None:
         """The cube's own count of the day's fires, if it keeps one."""
-        name = self.fire_profile.count
-        return float(self.stack.read(name, day)) if name and self.stack.has(name, day) else None
+        name, held_on = self.fire_profile.count, day + timedelta(self.fire_profile.shift)
+        return float(self.stack.read(name, held_on)) if name and self.stack.has(name, held_on) else None
 
     def _is_quiet(self, day: date, values: np.ndarray) -> bool:
         """An empty layer is a day without fire only if the cube's count agrees."""
@@ -125,9 +128,39 @@ class Cube:
         return self._covers[name]
 
 
-def open_cube(source: Cube | Source, profile: Profile | str | Path | None = None) -> Cube:
-    """Open a netCDF file, a Zarr store, a folder of either, or a dataset. The default profile is FireCube's."""
-    if isinstance(source, Cube):
-        return source if profile is None else Cube(source.stack, load_profile(profile))
-    loaded = load_profile(profile)
-    return Cube(Stack(source, loaded.crs), loaded)
+def open_cube(
+    source: Cube | Source, profile: Profile | str | Path | None = None, fallback: Profile | None = None
+) -> Cube:
+    """Open a netCDF file, a Zarr store, a folder of either, or a dataset.
+
+    Its profile is the given one, else the one that a built cube carries, else `fallback`, else FireCube's.
+    """
+    if isinstance(source, Cube) and profile is None:
+        return source
+    chosen = load_profile(profile or fallback)
+    stack = source.stack if isinstance(source, Cube) else Stack(source, chosen.crs)
+    if PROFILE_ATTRIBUTE not in stack.attrs:
+        return Cube(stack, chosen)
+    with explaining(f"Cannot read the profile in {stack.label}", ValueError, TypeError):
+        own = Profile.of(json.loads(stack.attrs[PROFILE_ATTRIBUTE]))
+    if profile is None:
+        return Cube(stack if chosen.crs is None else Stack(stack.source), own)
+    if misread := _misread(own, chosen):
+        raise FotiaError(
+            f"The profile {chosen.name!r} would misread {listed(misread)} in {stack.label}, which carries a profile "
+            "of its own. Give none; to change that one, set `build.profile` and run `fotia cube append`."
+        )
+    return Cube(stack, chosen)
+
+
+def _misread(own: Profile, given: Profile) -> list[str]:
+    """The variables of which `given` says that they are stored otherwise than they are."""
+    stored = {feature.variable or name: feature for name, feature in own.features.items()}
+    wrong = []
+    for name, feature in given.features.items():
+        if truth := stored.get(feature.variable or name):
+            rescaled = feature.unit == truth.unit and (feature.scale, feature.offset) != (truth.scale, truth.offset)
+            wrong += [name] if rescaled or feature.lookahead != truth.lookahead else []
+    if given.fires and given.fires.missing == "unburned":
+        wrong.append(f"the missing values of {given.fires.variable}")
+    return wrong

@@ -7,6 +7,7 @@ import xarray as xr
 
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import whole
+from fotia.datacube.pending import finish_pending
 
 # The HDF5 library is not thread-safe, and xarray's own locks leave metadata calls uncovered.
 netcdf_lock = threading.RLock()
@@ -24,6 +25,7 @@ def open_store(path: Path) -> xr.Dataset:
         raise FotiaError(f"{path} does not exist.")
     with netcdf_lock, explaining(f"Cannot open {path}; it is truncated, or not netCDF or Zarr", *READ_ERRORS):
         if is_zarr(path):
+            finish_pending(path)
             return xr.open_dataset(path, engine="zarr", consolidated=False, cache=False, decode_timedelta=False)
         dataset = xr.open_dataset(path, engine="netcdf4", cache=False, decode_timedelta=False)
     _refuse_truncated_classic(path, dataset)

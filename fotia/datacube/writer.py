@@ -1,7 +1,8 @@
 """Writing a cube layer by layer, with one chunk a day, as netCDF or Zarr."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -17,6 +18,7 @@ from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive, refuse_to_overwrite, whole
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import netcdf_lock
+from fotia.datacube.pending import changed_files
 
 _DIMENSIONS = {"daily": ("time", "y", "x"), "static": ("y", "x"), "series": ("time",)}
 _DAYS_PER_SERIES_CHUNK = 1024
@@ -56,25 +58,51 @@ def new_cube(
     variables: Mapping[str, Stored],
     attrs: Mapping[str, Any] | None = None,
     compress: bool = False,
+    scalars: Mapping[str, int] | None = None,
 ) -> Iterator[CubeWriter]:
-    """A cube that appears at `path` when the block has succeeded: Zarr if its name ends in .zarr, else netCDF."""
+    """A cube that appears at `path` when the block has succeeded: Zarr if its name ends in .zarr, else netCDF.
+
+    `scalars` are coordinates of a single value. If there are any, `spatial_ref` is one too.
+    """
     stamps = pd.DatetimeIndex(np.asarray(times))
     limits.refuse_above(limits.DAYS, len(stamps), "days")
     with exclusive(path):
         refuse_to_overwrite(path)
         with whole(path) as draft:
-            _write_axes(draft, grid, stamps, {"Conventions": "CF-1.8", **(attrs or {})})
-            store = ZarrStore(draft, compress) if _wants_zarr(path) else NetcdfStore(draft, compress)
-            try:
+            _write_axes(draft, grid, stamps, {"Conventions": "CF-1.8", **(attrs or {})}, scalars or {})
+            with closing(ZarrStore(draft, compress) if _wants_zarr(path) else NetcdfStore(draft, compress)) as store:
                 writer = CubeWriter(store, list(stamps.date))
                 for name, stored in variables.items():
                     writer.add(name, stored)
                 yield writer
-            finally:
-                store.close()
 
 
-def stored_times(stamps: pd.DatetimeIndex) -> np.ndarray:
+@contextmanager
+def changed_cube(
+    path: Path, times: ArrayLike | Sequence[date], attrs: Mapping[str, Any], compress: bool = False
+) -> Iterator[CubeWriter]:
+    """Change a cube that `new_cube` made, wholly or not at all. `times` are its own, then any new ones.
+
+    A series must be written whole. Zarr costs only what is written; a netCDF file is copied first.
+    """
+    stamps = pd.DatetimeIndex(np.asarray(times))
+    limits.refuse_above(limits.DAYS, len(stamps), "days")
+    path = path.resolve()
+    with exclusive(path), changed_files(path) if path.is_dir() else whole(path) as draft:
+        if path.is_dir():
+            for description in [path / "zarr.json", *path.glob("*/zarr.json")]:
+                copy = draft / description.relative_to(path)
+                copy.parent.mkdir()
+                shutil.copyfile(description, copy)
+        else:
+            shutil.copy(path, draft)
+        with closing(ZarrStore(draft, compress) if path.is_dir() else NetcdfStore(draft, compress)) as store:
+            store.extend(len(stamps), attrs)
+            store.put("time", slice(0, len(stamps)), _stored_times(stamps))
+            yield CubeWriter(store, list(stamps.date))
+
+
+def _stored_times(stamps: pd.DatetimeIndex) -> np.ndarray:
     return ((stamps - pd.Timestamp(0)) / pd.Timedelta(hours=1)).to_numpy()
 
 
@@ -111,6 +139,11 @@ class NetcdfStore:
         with netcdf_lock:
             variable = self._file[name]
             variable[where] = _encoded(values, variable.dtype, getattr(variable, "_FillValue", None), name)
+
+    def extend(self, days: int, attrs: Mapping[str, Any]) -> None:
+        """The time axis grows by being written to."""
+        with netcdf_lock:
+            self._file.setncatts(attrs)
 
     def close(self) -> None:
         with netcdf_lock:
@@ -149,6 +182,15 @@ class ZarrStore:
         array = self._arrays[name]
         array[where] = _encoded(values, array.dtype, array.attrs.get("_FillValue"), name)
 
+    def extend(self, days: int, attrs: Mapping[str, Any]) -> None:
+        from zarr.core.sync import sync
+
+        self._group.update_attributes(dict(attrs))
+        for array in self._arrays.values():
+            if (array.metadata.dimension_names or ())[:1] == ("time",):  # type: ignore[union-attr]
+                # Without the flag, resizing lists every chunk of the cube's history.
+                sync(array.async_array.resize((days, *array.shape[1:]), delete_outside_chunks=False))
+
     def close(self) -> None:
         """Zarr holds nothing open."""
 
@@ -160,12 +202,16 @@ def _wants_zarr(path: Path) -> bool:
     return path.suffix.lower() == ".zarr"
 
 
-def _write_axes(path: Path, grid: Grid, stamps: pd.DatetimeIndex, attrs: Mapping[str, Any]) -> None:
+def _write_axes(
+    path: Path, grid: Grid, stamps: pd.DatetimeIndex, attrs: Mapping[str, Any], scalars: Mapping[str, int]
+) -> None:
     described = {"standard_name": "time", "axis": "T", "units": "hours since 1970-01-01", "calendar": "standard"}
     chunks = {"chunks" if _wants_zarr(path) else "chunksizes": (_DAYS_PER_SERIES_CHUNK,)}
-    time = xr.Variable("time", stored_times(stamps), described, {"_FillValue": None} | chunks)
+    time = xr.Variable("time", _stored_times(stamps), described, {"_FillValue": None} | chunks)
     coordinates = grid.coordinates()
     axes = xr.Dataset({"spatial_ref": coordinates.pop("spatial_ref")}, coordinates | {"time": time}, attrs)
+    if scalars:
+        axes = axes.assign_coords(scalars).set_coords("spatial_ref")
     if _wants_zarr(path):
         axes.to_zarr(path, consolidated=False, zarr_format=3)
     else:
