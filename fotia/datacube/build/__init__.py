@@ -1,0 +1,1 @@
+"""Make a cube from the providers' files, and keep it up to date."""

@@ -1,0 +1,66 @@
+"""The profile that a built cube carries: FireCube's meanings, with this cube's own way of storing them."""
+
+import re
+from typing import Any
+
+from fotia.base.errors import FotiaError
+from fotia.datacube.build.daily_weather import FOR_MODELS, UNITS
+from fotia.datacube.build.settings import BuildSettings, DatedRaster, Raster
+from fotia.datacube.profile import Feature, Profile, firecube, merge_changes
+
+
+def feature_of(name: str, raster: Raster) -> Feature:
+    """A raster's meaning. An observation that FireCube lacks lags a day, as FireCube's do."""
+    dated = isinstance(raster, DatedRaster)
+    known = (firecube().daily if dated else firecube().static).get(_edition_of(name)[0])
+    if known and known.lookahead and isinstance(raster, DatedRaster) and raster.window is None:
+        raise FotiaError(f"{name} is a composite. Give its `window`: the days that one covers (16, or dekad).")
+    feature = known or Feature(fill_codes=True, lag=int(dated), max_age=3 * dated)
+    return feature.updated(scale=1, lookahead=0, unit=raster.unit, valid=raster.valid)
+
+
+def built_profile(settings: BuildSettings, earlier: dict[str, Any]) -> Profile:
+    """`earlier` is what the cube carried before, since an append may name only some of its sources."""
+    standard = firecube()
+    daily = {name: feature_of(name, raster) for name, raster in settings.daily.items()}
+    indices: dict[str, Any] = {name: {"threshold": classes.threshold} for name, classes in settings.classes.items()}
+    if settings.weather:
+        daily |= {
+            name: standard.daily.get(name, Feature(unit=UNITS[name])) for name in [*FOR_MODELS, *settings.weather.extra]
+        }
+    if settings.weather and settings.fwi or "fwi" in settings.daily:
+        indices["fwi"] = standard.indices["fwi"].model_dump()
+    derived = {
+        "name": "built",
+        "daily": _in_order(daily, standard.daily),
+        "static": _in_order(_static_features(settings), standard.static),
+        "indices": indices,
+    }
+    start = {"land_cover": standard.land_cover.model_dump()} | earlier
+    if settings.fires and start.get("fires") is None:
+        start["fires"] = {"variable": next(iter(settings.fires)), "missing": "unknown"}
+    return Profile.of(merge_changes(merge_changes(start, derived), settings.profile))
+
+
+def _static_features(settings: BuildSettings) -> dict[str, Feature]:
+    standard = firecube().static
+    features = {name: feature for name, feature in standard.items() if name.startswith("CLC_") and settings.corine}
+    features |= dict.fromkeys(settings.slopes, standard["SLOPE"])
+    features |= dict.fromkeys(settings.distances, standard["ROAD_DISTANCE"])
+    for name, raster in settings.static.items():
+        # Classes are not quantities, so they are no input.
+        if raster.resampling != "mode":
+            feature, variable = _edition_of(name)
+            features[feature] = feature_of(name, raster).updated(variable=variable)
+    return features
+
+
+def _edition_of(name: str) -> tuple[str, str | None]:
+    """POP_DENS_2020 is an edition of the feature POP_DENS."""
+    match = re.fullmatch(r"(.+)_\d{4}", name)
+    return (match[1], match[1] + "_{year}") if match else (name, None)
+
+
+def _in_order(features: dict[str, Feature], standard: dict[str, Feature]) -> dict[str, Any]:
+    names = [name for name in standard | features if name in features]
+    return {name: features[name].model_dump(exclude_none=True) for name in names}

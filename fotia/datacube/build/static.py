@@ -1,0 +1,63 @@
+"""The config's static sections as sources."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fotia.base.errors import FotiaError
+from fotia.datacube import corine
+from fotia.datacube.build import terrain
+from fotia.datacube.build.built_profile import feature_of
+from fotia.datacube.build.catalogue import require_files
+from fotia.datacube.build.rasters import mosaic
+from fotia.datacube.build.settings import BuildSettings, Lines, Raster, Zones
+from fotia.datacube.build.source import StaticSource
+from fotia.datacube.build.vectors import Districts
+from fotia.datacube.grid import Grid
+from fotia.datacube.writer import Stored
+
+_Read = Callable[[str], np.ndarray]
+
+
+def static_sources(settings: BuildSettings, grid: Grid) -> Iterator[StaticSource]:
+    for name, raster in settings.static.items():
+        yield StaticSource({name: _stored(name, feature_of(name, raster).unit)}, partial(_raster, name, raster, grid))
+    for name, elevation in settings.slopes.items():
+        if elevation not in settings.static:
+            raise FotiaError(f"The slope {name} is of {elevation}, which is not under `static`.")
+        yield StaticSource({name: _stored(f"slope of {elevation}", "degrees")}, partial(_slope, elevation, grid))
+    for year, path in settings.corine.items():
+        shares = {f"CLC_{year}_{number}": _stored(f"share of {group}") for number, group in enumerate(corine.GROUPS)}
+        majority = Stored("static", "int8", {"long_name": "commonest Corine class, as a grid code"}, -1)
+        yield StaticSource({f"CLC_{year}": majority} | shares, partial(_corine, path, grid))
+    for name, lines in settings.distances.items():
+        yield StaticSource({name: _stored("distance to the nearest line", "km")}, partial(_distance, lines, grid))
+    for name, zones in settings.zones.items():
+        stored = Stored("static", "int32", {"long_name": "the polygon that holds the cell's centre; 0 is none"})
+        yield StaticSource({name: stored}, partial(_zones, zones, grid))
+
+
+def _stored(long_name: str, unit: str = "1") -> Stored:
+    return Stored("static", attrs={"long_name": long_name, "units": unit})
+
+
+def _raster(name: str, raster: Raster, grid: Grid, read: _Read) -> list[np.ndarray]:
+    return [mosaic(require_files(raster.files), raster, feature_of(name, raster), grid)]
+
+
+def _slope(elevation: str, grid: Grid, read: _Read) -> list[np.ndarray]:
+    return [terrain.slope(read(elevation), grid)]
+
+
+def _corine(path: Path, grid: Grid, read: _Read) -> np.ndarray:
+    return terrain.corine_layers(path, grid)
+
+
+def _distance(lines: Lines, grid: Grid, read: _Read) -> list[np.ndarray]:
+    return [terrain.distance_km(lines, grid)]
+
+
+def _zones(zones: Zones, grid: Grid, read: _Read) -> list[np.ndarray]:
+    return [Districts.read(zones, grid).numbered()]

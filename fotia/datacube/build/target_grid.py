@@ -1,0 +1,61 @@
+"""The grid that a config asks for."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from fotia.base import limits
+from fotia.base.errors import FotiaError, explaining
+from fotia.datacube.build.settings import GridSettings
+from fotia.datacube.build.warp import is_geotiff, open_geotiff
+from fotia.datacube.grid import Grid
+from fotia.datacube.stack import Stack
+
+
+def target_grid(settings: GridSettings) -> Grid:
+    if settings.like is None:
+        assert settings.crs and settings.resolution and settings.bounds
+        return _filling(parse_crs(settings.crs), settings.resolution, *settings.bounds)
+    grid = _firecube() if settings.like == "firecube" else _grid_of(Path(settings.like))
+    west, south, east, north = settings.bounds or grid.bounds
+    return Grid(grid.y[(grid.y >= south) & (grid.y <= north)], grid.x[(grid.x >= west) & (grid.x <= east)], grid.crs)
+
+
+def parse_crs(text: str) -> CRS:
+    with explaining(f"{text!r} is not a coordinate system", CRSError):
+        return CRS.from_user_input(text)
+
+
+def _firecube() -> Grid:
+    y, x = (
+        np.linspace(42.299194879353976, 34.30110854569159, 983),
+        np.linspace(18.70211622302644, 28.899269063907617, 1253),
+    )
+    return Grid(y, x)
+
+
+def _filling(crs: CRS, step: float, west: float, south: float, east: float, north: float) -> Grid:
+    height, width = (int(np.ceil(round(min(span / step, 1e12), 6))) for span in (north - south, east - west))
+    limits.refuse_above(limits.GRID_CELLS, height * width, "grid cells")
+    if min(height, width) < 2 or crs.is_geographic and max(abs(south), abs(north), abs(west) / 4, abs(east) / 4) > 90:
+        raise FotiaError(
+            f"The grid's `bounds` and `resolution` must be in the units of {crs.name}: {crs.axis_info[0].unit_name}s."
+        )
+    return Grid(north - step * (np.arange(height) + 0.5), west + step * (np.arange(width) + 0.5), crs)
+
+
+def _grid_of(path: Path) -> Grid:
+    if not is_geotiff(path):
+        with closing(Stack(path)) as stack:
+            return stack.grid
+    with open_geotiff(path) as image:
+        (height, width), t = image.shape, image.transform
+        limits.refuse_above(limits.GRID_CELLS, height * width, "grid cells")
+        if t.b or t.d:
+            raise FotiaError(f"{path} is rotated, and a cube's grid cannot be.")
+        return Grid(
+            np.sort(t.f + t.e * (np.arange(height) + 0.5))[::-1], t.c + t.a * (np.arange(width) + 0.5), image.crs
+        )

@@ -1,0 +1,149 @@
+"""The weather source: which files give each day, and that day on the cube's grid."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+
+from fotia.base.errors import FotiaError, listed
+from fotia.datacube.build import daily_weather
+from fotia.datacube.build.catalogue import Catalogue, find_files
+from fotia.datacube.build.hourly import VARIABLES, HourlyFile, Piece, pieces_of
+from fotia.datacube.build.regrid import Regridder
+from fotia.datacube.build.settings import Weather
+from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
+from fotia.datacube.grid import Grid
+from fotia.datacube.writer import Stored
+
+NAME = "weather"
+
+_WHOLE_DAY = (1 << 24) - 1
+
+
+@dataclass
+class _Candidate:
+    """The files of one source and one grid that touch a day, the newest last, and the steps that they have."""
+
+    rank: int
+    rain: str
+    pieces: list[Piece] = field(default_factory=list)
+    steps: dict[str, int] = field(default_factory=lambda: dict.fromkeys(VARIABLES, 0))
+
+    def add(self, piece: Piece, steps: int) -> None:
+        self.pieces.append(piece)
+        for name in piece.variables:
+            # An hour's share of a running total takes the step before it too. Rain at 00:00 is yesterday's.
+            usable = steps & steps << 1 if name == "tp" and self.rain == "since-start" else steps
+            self.steps[name] |= usable | (name == "tp")
+
+    def lacking(self) -> dict[str, int]:
+        return {name: absent for name, steps in self.steps.items() if (absent := _WHOLE_DAY & ~steps)}
+
+
+class WeatherSource:
+    """A day comes from the first source that has all its hours; in a source, an hour from the file that starts last."""
+
+    name = NAME
+
+    def __init__(self, settings: Weather, grid: Grid, catalogue: Catalogue) -> None:
+        if unknown := [name for name in settings.extra if name not in daily_weather.UNITS]:
+            raise FotiaError(
+                f"No weather variable is called {listed(unknown)}. Choose from {listed(daily_weather.UNITS, 40)}."
+            )
+        self._settings, self._grid = settings, grid
+        self._noon = _noon_utc(grid) if settings.noon_utc is None else settings.noon_utc
+        names = [*daily_weather.FOR_MODELS, *daily_weather.FOR_FWI, *settings.extra]
+        self.variables = {name: Stored(attrs={"units": daily_weather.UNITS[name], "long_name": name}) for name in names}
+        self._candidates = _candidates(settings, catalogue)
+        self._chosen: dict[date, _Candidate] = {}
+        for day, candidates in self._candidates.items():
+            if complete := [candidate for candidate in candidates if not candidate.lacking()]:
+                self._chosen[day] = min(
+                    complete, key=lambda candidate: (candidate.rank, -candidate.pieces[-1].runs[0][0])
+                )
+        method = recipe(settings)
+        self.offers = {
+            day: Offer(stamp(method, chosen.rain, [piece.content for piece in chosen.pieces]), chosen.rank)
+            for day, chosen in self._chosen.items()
+        }
+        self._open: dict[Piece, HourlyFile] = {}
+        self._regridders: dict[str, Regridder] = {}
+
+    def why_not(self, day: date) -> str:
+        """What keeps a day from being offered."""
+        touching = [
+            one for one in self._candidates.get(day, []) if any(steps & _WHOLE_DAY > 1 for steps in one.steps.values())
+        ]
+        if not touching:
+            return f"no file of {listed(path for source in self._settings.sources for path in source.files)} has {day}"
+        best = min(touching, key=lambda candidate: sum(absent.bit_count() for absent in candidate.lacking().values()))
+        gaps = defaultdict(list)
+        for name, absent in best.lacking().items():
+            hours = [f"{hour:02}" for hour in range(24) if absent >> hour & 1]
+            gaps["" if len(hours) >= 23 else f" at {listed(hours, 4)} UTC"].append(name)
+        lacks = "; ".join(listed(names) + hours for hours, names in gaps.items())
+        return f"on {day}, {listed(best.pieces, 2)} lacks {lacks}"
+
+    def why_none(self) -> str:
+        if not self._candidates:
+            return f"no file matches {listed(path for source in self._settings.sources for path in source.files)}"
+        return self.why_not(sorted(self._candidates)[len(self._candidates) // 2])
+
+    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
+        chosen = self._chosen[day]
+        self._keep_open(chosen.pieces)
+        regrid = self._regridder(chosen.pieces[0])
+        hourly = {name: self._hourly(name, day, chosen, regrid.window) for name in VARIABLES}
+        names = [name for name in self.variables if name != "max_wind_direction"]
+        # An angle cannot be interpolated, but its components can.
+        components = ["max_wind_u10", "max_wind_v10"] if len(names) < len(self.variables) else []
+        coarse = daily_weather.daily_variables(hourly, self._noon, [*names, *components])
+        layers = {name: regrid(values) for name, values in coarse.items()}
+        if components:
+            layers["max_wind_direction"] = daily_weather.wind_direction(*(layers[name] for name in components))
+        return {name: layers[name] for name in self.variables}
+
+    def close(self) -> None:
+        self._keep_open([])
+
+    def _hourly(self, name: str, day: date, chosen: _Candidate, window: tuple[slice, ...]) -> np.ndarray:
+        pieces = [piece for piece in chosen.pieces if name in piece.variables]
+        files, label = [self._open[piece].day(name, day, window) for piece in pieces], listed(pieces, 3)
+        values = (
+            daily_weather.hourly_rain(files, chosen.rain, day, label)
+            if name == "tp"
+            else daily_weather.overlay(files)[:24]
+        )
+        missing = np.isnan(values[:23] if name == "tp" else values)
+        if missing.all() or (missing.any(axis=0) != missing.all(axis=0)).any():
+            raise FotiaError(f"{name} for {day} in {label} has missing values, other than the sea's.")
+        return values
+
+    def _keep_open(self, pieces: list[Piece]) -> None:
+        for piece in self._open.keys() - set(pieces):
+            self._open.pop(piece).close()
+        for piece in pieces:
+            if piece not in self._open:
+                self._open[piece] = HourlyFile(piece.path, piece.member)
+
+    def _regridder(self, piece: Piece) -> Regridder:
+        if piece.grid not in self._regridders:
+            source = self._open[piece].layout.grid
+            self._regridders[piece.grid] = Regridder(source, self._grid, self._settings.coast_km, str(piece))
+        return self._regridders[piece.grid]
+
+
+def _candidates(settings: Weather, catalogue: Catalogue) -> dict[date, list[_Candidate]]:
+    found: dict[date, dict[tuple[int, str], _Candidate]] = defaultdict(dict)
+    for rank, source in enumerate(settings.sources, 1):
+        pieces = [piece for path in find_files(source.files) for piece in pieces_of(path, catalogue) if piece.runs]
+        for piece in sorted(pieces, key=lambda piece: piece.runs[0][0]):
+            for day, steps in piece.steps_by_day().items():
+                found[day].setdefault((rank, piece.grid), _Candidate(rank, source.rain)).add(piece, steps)
+    return {day: list(candidates.values()) for day, candidates in found.items()}
+
+
+def _noon_utc(grid: Grid) -> int:
+    longitude, _ = grid.lonlat(grid.shape[0] // 2, grid.shape[1] // 2)
+    return round(12 - float(longitude) / 15) % 24

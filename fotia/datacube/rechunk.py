@@ -1,0 +1,58 @@
+"""Rewriting a cube with one chunk a day, which is how fotia reads it."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+
+from fotia.base.progress import log, progress
+from fotia.datacube.stack import Source, Stack
+from fotia.datacube.writer import CubeWriter, Stored, new_cube
+
+_PACKING = {"scale_factor", "add_offset", "_Unsigned"}
+# These describe the packed values, and the copy is unpacked.
+_PACKED_ATTRIBUTES = ("valid_range", "valid_min", "valid_max")
+
+
+def rechunk_cube(source: Source, out: str | Path, compress: bool = True, crs: str | None = None) -> Path:
+    """Copy every map and series, north first and in day order, holding one layer or one slab of chunks at a time."""
+    with closing(Stack(source, crs)) as stack:
+        names = [*stack.static_names, *stack.daily_names]
+        if left_out := stack.other_names:
+            log.warning("Left out, being neither maps nor series: %s", ", ".join(left_out))
+        variables = {name: _stored(stack, name) for name in names}
+        with new_cube(Path(out), stack.grid, stack.days, variables, stack.attrs, compress) as cube:
+            for name in progress(names, "Rechunking"):
+                # A stack keeps each variable's unpacked chunk on disk until it is dropped.
+                with closing(Stack(source, crs)) as reader:
+                    _copy(name, reader, cube)
+    return Path(out)
+
+
+def _copy(name: str, stack: Stack, cube: CubeWriter) -> None:
+    if name in stack.static_names:
+        cube.write(name, stack.read(name))
+    elif stack.variable(name).ndim == 1:
+        cube.write(name, [stack.read(name, day) if stack.has(name, day) else np.nan for day in stack.days])
+    else:
+        for day in stack.days:
+            if stack.has(name, day):
+                cube.write(name, stack.read(name, day), day)
+
+
+def _stored(stack: Stack, name: str) -> Stored:
+    variable = stack.variable(name)
+    attrs = {key: value for key, value in variable.attrs.items() if not _is_packing(key, variable)}
+    daily = name in stack.daily_names
+    dtype = np.dtype(np.int8) if variable.dtype == bool else variable.dtype.newbyteorder("=")
+    if daily and not all(stack.has(name, day) for day in stack.days):
+        dtype = np.promote_types(dtype, np.float32)
+    fill, encoding = None, variable.encoding
+    if encoding.get("dtype", dtype).kind in "iu" and "_FillValue" in encoding and not _PACKING & encoding.keys():
+        dtype, fill = encoding["dtype"].newbyteorder("="), int(encoding["_FillValue"])
+    return Stored(("series" if variable.ndim == 1 else "daily") if daily else "static", dtype, attrs, fill)
+
+
+def _is_packing(key: str, variable: xr.Variable) -> bool:
+    return key.startswith("_") or key in _PACKED_ATTRIBUTES and bool(_PACKING & variable.encoding.keys())
