@@ -1,2 +1,10 @@
 from .base.errors import FotiaError as FotiaError
+from .datacube.check import check_cube as check_cube
 from .datacube.cube import open_cube as open_cube
+from .datacube.profile import Profile as Profile
+from .datacube.synth import synthesize as synthesize
+from .forecast.mapping import predict as predict
+from .forecast.mapping import write_maps as write_maps
+from .forecast.model import load_model as load_model
+from .forecast.networks import Network as Network
+from .forecast.training import train as train

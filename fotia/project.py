@@ -35,7 +35,7 @@ class Project(Settings):
     ensemble: EnsembleSettings = Field(default_factory=EnsembleSettings)
     calibrate: CalibrateSettings = Field(default_factory=CalibrateSettings)
     study: StudySettings = Field(default_factory=StudySettings)
-    build: BuildSettings | None = None
+    build: BuildSettings = Field(default_factory=BuildSettings)
     fwi: FwiSettings = Field(default_factory=FwiSettings)
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     detection: DetectionSettings = Field(default_factory=DetectionSettings)

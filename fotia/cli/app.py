@@ -66,7 +66,7 @@ def main(commands: Typer = app) -> None:
     handler = logging.StreamHandler(sys.stderr)
     if not sys.stderr.isatty():
         handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log.handlers, log.propagate = [handler], False
+    log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         commands()
@@ -74,6 +74,8 @@ def main(commands: Typer = app) -> None:
         sys.exit(f"Error: {error}")
     except MemoryError:
         sys.exit("Error: out of memory.")
+    finally:
+        log.removeHandler(handler)
 
 
 def evaluate_main() -> None:

@@ -99,7 +99,7 @@ class Features(Settings):
         declared = reader.cube.profile.features
         for channels, layers in [*((self.daily, step) for step in inputs.daily), (self.static, inputs.static)]:
             for channel, layer in zip(channels, layers, strict=True):
-                if layer is not None:
+                if layer is not None and not declared[channel.name].classes:
                     channel.refuse_other_units(layer, declared[channel.name].valid is not None)
         return inputs
 

@@ -25,6 +25,8 @@ class Feature(Settings):
     # The variable holds no-data codes outside `valid`, on any share of the cells.
     fill_codes: bool = False
     transform: Literal["log1p"] | None = None
+    # Makes a class map into 1 where it has one of these codes, and 0 elsewhere.
+    classes: list[int] = []
     # The map for day D sees this variable up to D - lag.
     lag: DayCount = 0
     # A composite that the cube dates from its window's first day also holds this many later days.
@@ -37,7 +39,8 @@ class Feature(Settings):
     @property
     def meaning(self) -> str:
         """What a model and a cube must agree on; the rest only says how this cube stores it."""
-        return f"in {self.unit} with lag {self.lag}" + (f" and {self.transform}" if self.transform else "")
+        kind = f"as classes {sorted(self.classes)}" if self.classes else f"in {self.unit}"
+        return f"{kind} with lag {self.lag}" + (f" and {self.transform}" if self.transform else "")
 
 
 class LandCover(Settings):
@@ -100,7 +103,7 @@ class Profile(Settings):
         changes = dict(values)
         if changes.pop("extends") != "firecube":
             raise ValueError("a profile can only extend firecube")
-        return _merged(firecube().model_dump(), {"name": "custom"} | changes)
+        return merge_changes(firecube().model_dump(), {"name": "custom"} | changes)
 
     @model_validator(mode="after")
     def _distinct_features(self) -> Self:
@@ -114,14 +117,14 @@ class Profile(Settings):
         return self.daily | self.static
 
 
-def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def merge_changes(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in changes.items():
         if value is None:
             merged.pop(key, None)
         else:
             nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-            merged[key] = _merged(base[key], value) if nested else value
+            merged[key] = merge_changes(base[key], value) if nested else value
     return merged
 
 

@@ -63,6 +63,17 @@ class Stack:
     def static_names(self) -> list[str]:
         return list(self._static)
 
+    @property
+    def other_names(self) -> list[str]:
+        """Variables that are neither maps nor series, nor a single value."""
+        names = {str(name) for part in self._parts for name, array in part.dataset.data_vars.items() if array.ndim}
+        return sorted(name for name in names if name not in self)
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The global attributes of the first store."""
+        return self._parts[0].dataset.attrs
+
     def has(self, name: str, day: date) -> bool:
         return name in self._static or day in self._daily.get(name, ())
 

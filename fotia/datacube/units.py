@@ -72,4 +72,6 @@ def checked_values(stored: np.ndarray, feature: Feature, what: str) -> np.ndarra
                 f"(unit: {feature.unit}); they run from {np.nanmin(values):g} to {np.nanmax(values):g}."
             )
         values[outside] = np.nan
+    if feature.classes:
+        return np.where(np.isnan(values), values, np.isin(values, feature.classes))
     return np.log1p(np.maximum(values, 0)) if feature.transform else values

@@ -83,7 +83,6 @@ def fit(
                 logger=False,
                 callbacks=[_EachEpoch(checkpoint, space.run, seed), *bar],
                 plugins=[_WholeCheckpoints()],
-                enable_checkpointing=False,
                 enable_progress_bar=on_terminal,
                 enable_model_summary=False,
                 num_sanity_val_steps=0,
@@ -96,14 +95,18 @@ def fit(
     return trainer.strategy.root_device
 
 
-class _EachEpoch(pl.Callback):
+class _EachEpoch(pl.callbacks.Checkpoint):
+    """Lightning runs a Checkpoint after the module's own end of epoch, whose changes must be saved too."""
+
     def __init__(self, checkpoint: Path, run: Run | None, seed: int) -> None:
         self.checkpoint, self.run, self.seed = checkpoint, run, seed
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        # Seeding each epoch makes a resumed run equal an unbroken one.
-        torch.manual_seed(int(digest(self.seed, trainer.current_epoch, trainer.global_rank)[:15], 16))
         self.started = time.monotonic()
+
+    def on_train_batch_start(self, trainer: pl.Trainer, module: pl.LightningModule, batch: Any, number: int) -> None:
+        # Seeding each step makes a resumed run equal an unbroken one. Loaders must seed their own order.
+        torch.manual_seed(int(digest(self.seed, trainer.current_epoch, number, trainer.global_rank)[:15], 16))
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         metrics = {name: float(value) for name, value in trainer.callback_metrics.items()}

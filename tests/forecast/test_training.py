@@ -1,0 +1,137 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from mlflow import MlflowClient
+from sklearn import metrics
+from torch import nn
+
+import fotia
+from fotia import FotiaError
+from fotia.datacube.sample_settings import Sampling, Years
+from fotia.datacube.samples import load_samples
+from fotia.forecast.members import Members, network_input
+from fotia.forecast.sample_scores import sample_scores
+
+BRIEF = {"epochs": 3, "batch_size": 16, "learning_rate": 1e-3, "sampling": {"max_positives": 12}}
+
+
+def with_dropout(channels):
+    return nn.Sequential(nn.Conv2d(channels, 2, 3), nn.MaxPool2d(4), nn.Flatten(), nn.Dropout(), nn.Linear(50, 2))
+
+
+class OwnCode(nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.linear = nn.Linear(channels, 2)
+
+    def forward(self, patches):
+        return self.linear(patches[:, :, 12, 12] - patches[:, :, 0].mean(-1))
+
+
+def test_an_ensemble_learns_and_is_logged(trained_model):
+    model = fotia.load_model(trained_model)
+    assert model.training.scores["test"]["auroc"] > 0.7
+    first, second = (next(network.module[1].parameters()) for network in model.networks[:2])
+    assert not torch.allclose(first, second, atol=0.01)
+    client, run = MlflowClient(), model.training.mlflow_run
+    logged = client.get_run(run).data
+    assert logged.params["members"] == "3"
+    for name in ("recall", "f1", "auroc", "auprc"):
+        assert logged.metrics[f"test_{name}"] == pytest.approx(model.training.scores["test"][name])
+    assert [point.step for point in client.get_metric_history(run, "member-2/validation_loss")] == [1, 2, 3]
+
+
+def test_a_resumed_run_equals_an_unbroken_one(synthetic_cube, tmp_path, monkeypatch):
+    unbroken = fotia.train(synthetic_cube, tmp_path / "unbroken", network=with_dropout, **BRIEF)
+    step, epochs = Members.training_step, []
+
+    def interrupted(self, batch):
+        epochs.append(self.current_epoch)
+        if epochs.count(2) == 2:
+            raise ConnectionError
+        step(self, batch)
+
+    monkeypatch.setattr(Members, "training_step", interrupted)
+    with pytest.raises(ConnectionError):
+        fotia.train(synthetic_cube, tmp_path / "resumed", network=with_dropout, **BRIEF)
+    assert not (tmp_path / "resumed").exists()
+    before = len(epochs)
+    assert fotia.train(synthetic_cube, tmp_path / "resumed", network=with_dropout, **BRIEF).hash == unbroken.hash
+    assert set(epochs[before:]) == {2}
+    assert fotia.train(synthetic_cube, tmp_path / "other", network=with_dropout, seed=1, **BRIEF).hash != unbroken.hash
+
+
+def test_members_in_pieces_train_as_plain_adam_does(synthetic_cube, tmp_path, monkeypatch):
+    monkeypatch.setattr("fotia.forecast.members._CELLS_PER_PIECE", 5 * 625)
+    recipe = BRIEF | {"epochs": 1, "precision": "float32", "members": 2}
+    model = fotia.train(synthetic_cube, tmp_path / "model", network=OwnCode, **recipe)
+    samples = load_samples(fotia.open_cube(synthetic_cube), Years(), Sampling(max_positives=12), 1, 25, tmp_path)
+    torch.manual_seed(1)
+    plain = OwnCode(25)
+    adam = torch.optim.Adam(plain.parameters(), 1e-3, weight_decay=0.01)
+    for batch in np.split(np.random.default_rng([0, 0]).permutation(samples.indices("train")), [16, 32]):
+        patches = network_input(torch.from_numpy(samples.patches[batch]), samples.features)[:, 0]
+        adam.zero_grad()
+        nn.functional.cross_entropy(plain(patches), torch.tensor(samples.table.fire[batch].to_numpy(int))).backward()
+        adam.step()
+    torch.testing.assert_close(model.networks[1].module.linear.weight, plain.linear.weight)
+
+
+def test_a_users_own_code_is_never_stored_and_maps_patch_by_patch(synthetic_cube, tmp_path):
+    model = fotia.train(synthetic_cube, tmp_path / "model", network=OwnCode, **BRIEF | {"epochs": 1})
+    with pytest.raises(FotiaError, match="author's own code"):
+        fotia.predict(synthetic_cube, tmp_path / "model")
+    default = fotia.predict(synthetic_cube, fotia.load_model(tmp_path / "model", OwnCode))
+    reference = fotia.predict(synthetic_cube, model, method="patchwise")
+    np.testing.assert_array_equal(default.fire_probability, reference.fire_probability)
+
+
+def test_two_processes_train_one_model(synthetic_cube, tmp_path):
+    (tmp_path / "fotia.yaml").write_text("train: {sampling: {max_positives: 12}, batch_size: 8}")
+    options = "--network basic-cnn --members 2 --epochs 1 --out model --accelerator cpu --devices 2 --strategy ddp"
+    command = [sys.executable, "-m", "fotia", "train", "--cube", synthetic_cube, *options.split()]
+    printed = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, timeout=180)
+    assert printed.stdout.count("The model is in") == 1, printed.stderr
+    assert fotia.load_model(tmp_path / "model").members == 2
+
+
+def test_a_finished_model_is_not_overwritten(run, synthetic_cube, trained_model):
+    assert "already exists" in run("train", "--cube", synthetic_cube, "--out", trained_model, fails=True)
+    assert "basic-cnn" in run("train", "--cube", synthetic_cube, "--out", "new", "--network", "resnet", fails=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "cause"),
+    [
+        ("member-1.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "do not match their hash"),
+        ("model.json", lambda data: data[:100], "damaged"),
+        ("model.json", lambda data: data.replace(b'"history": 1', b'"history": 2'), "do not match their hash"),
+        ("model.json", lambda data: json.dumps(json.loads(data) | {"format_version": 9}).encode(), "upgrade fotia"),
+    ],
+)
+def test_a_corrupt_bundle_is_refused(trained_model, tmp_path, file, change, cause):
+    copy = shutil.copytree(trained_model, tmp_path / "model")
+    (copy / file).write_bytes(change((copy / file).read_bytes()))
+    with pytest.raises(FotiaError, match=cause):
+        fotia.load_model(copy)
+
+
+@given(st.lists(st.tuples(st.sampled_from([0, 0.2, 0.5, 0.7, 1]), st.booleans()), max_size=30))
+def test_sample_scores_equal_scikit_learns(pairs):
+    probability, fire = map(np.array, zip(*pairs, (0.9, True), (0.5, False), strict=True))
+    assert sample_scores(probability, fire) == pytest.approx(
+        {
+            "recall": metrics.recall_score(fire, probability > 0.5),
+            "precision": metrics.precision_score(fire, probability > 0.5),
+            "f1": metrics.f1_score(fire, probability > 0.5),
+            "auroc": metrics.roc_auc_score(fire, probability),
+            "auprc": metrics.average_precision_score(fire, probability),
+        }
+    )
