@@ -18,8 +18,8 @@ class NoMap(FotiaError):
 class MapSource(Protocol):
     """Asked for days in ascending order. It must pickle, to reach a cluster's workers."""
 
-    def version(self, day: date) -> str:
-        """Differs whenever the day's map might, and is cheaper than the map. Raises NoMap."""
+    def version(self, day: date) -> str | None:
+        """A hash of all that the day's map depends on, or None if that is no cheaper than the map. Raises NoMap."""
 
     def values(self, day: date) -> np.ndarray:
         """Floats on the cells of the day's mask, in row order; NaN where there is no forecast."""
@@ -49,8 +49,8 @@ class Reading:
         return tuple(self.scale * tenth / 10 for tenth in range(1, 10))
 
 
-# A `subset` is the mean of some of an ensemble's members; only the table of skill against size shows it.
-Kind = Literal["model", "maps", "index", "climatology", "member", "subset"]
+# A `rule` combines an ensemble's members. A `subset` is the mean of some, and only tells skill against size.
+Kind = Literal["model", "maps", "index", "climatology", "rule", "member", "subset"]
 
 
 @dataclass(frozen=True, eq=False)

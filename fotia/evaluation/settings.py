@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from fotia.base.days import parse_years
 from fotia.base.settings import ConfigPath, OneOrMany, Settings
 from fotia.evaluation.number_lists import parse_numbers
 
@@ -29,7 +30,7 @@ Percentiles = Annotated[
     BeforeValidator(_in_tens),
     AfterValidator(_not_fractions),
 ]
-YearList = Annotated[list[Annotated[int, Field(ge=1000, le=9999)]], BeforeValidator(_in_ones)]
+YearList = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(parse_years)]
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
 DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
 Names = Annotated[list[str], OneOrMany]
@@ -68,6 +69,10 @@ class ScoringSettings(Settings):
     # Where day statistics and models' maps are kept; by default `.fotia-days` beside `out`.
     cache: ConfigPath | None = None
     out: ConfigPath | None = None
+
+    def with_days(self, season: list[str] | None, days: list[str] | None) -> Self:
+        """Either of them, once given, replaces both."""
+        return self.updated(season=season or [], days=days or []) if season or days else self
 
     @property
     def all_areas(self) -> list[float]:

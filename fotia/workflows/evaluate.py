@@ -1,0 +1,100 @@
+"""Scores models, stored maps and the cube's baselines over a season."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from fotia.base.errors import FotiaError, listed
+from fotia.datacube.cube import Cube, open_cube
+from fotia.datacube.profile import Profile
+from fotia.datacube.stack import Source
+from fotia.evaluation.calibration import load_calibration
+from fotia.evaluation.forecast import Forecast
+from fotia.evaluation.results import Evaluation, summarise
+from fotia.evaluation.season import score_season, wanted_days
+from fotia.evaluation.settings import EvaluateSettings
+from fotia.evaluation.stored_maps import cube_forecasts, stored_forecast
+from fotia.forecast.model import Model, load_model
+from fotia.forecast.settings import EngineSettings
+from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast, names_of
+from fotia.workflows.scoring_run import climatologies, engine_settings, held_indices, publish, workplace
+
+OneModel = Model | str | Path
+Maps = Source | xr.DataArray
+
+
+def evaluate(
+    cube: Cube | Source,
+    models: OneModel | Sequence[OneModel] | None = None,
+    maps: Maps | Sequence[Maps] | Mapping[str, Maps] | None = None,
+    settings: EvaluateSettings | None = None,
+    *,
+    profile: Profile | str | Path | None = None,
+    engine: EngineSettings | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Score each forecast on whole daily maps, and compare them. Files are written only if `out` is given.
+
+    `options` are fields of EvaluateSettings and EngineSettings. A mapping gives `maps` their names.
+    """
+    models = options.pop("model", models)
+    engine = engine_settings(engine, options)
+    settings = (settings or EvaluateSettings()).updated(**options)
+    loaded = [load_model(model) for model in _as_list(settings.models if models is None else models)]
+    cube = open_cube(cube, profile, fallback=loaded[0].training.profile if loaded else None)
+    days = wanted_days(cube, settings, [year for model in loaded for year in model.training.years.test])
+    variables = list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
+    stored = _named_maps(settings.maps if maps is None else maps, [*variables, *(model.name for model in loaded)])
+    with workplace(settings.out, settings.cache, "evaluate") as cache:
+        forecasts = [
+            *_model_forecasts(Inference(cube, engine, cache), loaded, variables, settings.thresholds),
+            *_stored_forecasts(cube, stored, days, settings),
+            *cube_forecasts(cube, variables, days, settings.thresholds),
+        ]
+        if all(forecast.name != "climatology" for forecast in forecasts):
+            forecasts += climatologies(cube, loaded, days, settings, cache)
+        if unknown := settings.thresholds.keys() - {f.name for f in forecasts if f.kind != "climatology"}:
+            raise FotiaError(
+                f"There is a threshold for {listed(unknown)}, which is no model, map or cube variable here."
+            )
+        season = score_season(cube, forecasts, days, settings, cache, engine.scheduler)
+        return publish(summarise(season), "evaluate", loaded)
+
+
+def _model_forecasts(
+    inference: Inference, models: list[Model], reserved: list[str], thresholds: dict[str, float]
+) -> list[Forecast]:
+    forecasts = []
+    for name, model in zip(names_of([model.path for model in models], reserved), models, strict=True):
+        forecast = model_forecast(ModelMaps(inference, model), name, load_calibration(model.path, model.hash))
+        threshold = thresholds.get(name, forecast.reading.threshold)
+        forecasts.append(replace(forecast, reading=replace(forecast.reading, threshold=threshold)))
+    return forecasts
+
+
+def _stored_forecasts(
+    cube: Cube, stored: list[tuple[str, Maps]], days: list[date], settings: EvaluateSettings
+) -> list[Forecast]:
+    forecasts = []
+    for name, source in stored:
+        if isinstance(source, xr.DataArray):
+            source = source.to_dataset(name=source.name or name)
+        source = source if isinstance(source, xr.Dataset) else Path(source)
+        forecasts.append(stored_forecast(name, source, cube, days, settings.thresholds.get(name), settings.regrid))
+    return forecasts
+
+
+def _named_maps(maps: Any, reserved: list[str]) -> list[tuple[str, Maps]]:
+    if isinstance(maps, Mapping) and not isinstance(maps, xr.Dataset):
+        return list(maps.items())
+    sources = _as_list(maps)
+    paths = [Path(s if isinstance(s, str | Path) else str(getattr(s, "name", None) or "maps")) for s in sources]
+    return list(zip(names_of(paths, reserved), sources, strict=True))
+
+
+def _as_list(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]

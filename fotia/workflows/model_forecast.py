@@ -1,0 +1,84 @@
+"""A trained model as a forecast. Its maps are cached, so that no comparison runs its networks twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fotia.datacube.cube import Cube
+from fotia.datacube.inputs import MissingInput
+from fotia.evaluation.cache import Cache
+from fotia.evaluation.calibration import Calibration
+from fotia.evaluation.forecast import Forecast, NoMap, Reading
+from fotia.evaluation.members import Combined
+from fotia.forecast.mapper import Mapper
+from fotia.forecast.model import Model
+from fotia.forecast.settings import EngineSettings
+
+
+@dataclass(eq=False)
+class Inference:
+    """One Mapper for all the models of a run, so that each layer of the cube is read once."""
+
+    cube: Cube
+    engine: EngineSettings
+    cache: Cache
+
+    def __post_init__(self) -> None:
+        self.mapper = Mapper(self.cube, self.engine)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Inference, (self.cube, self.engine, self.cache)
+
+
+@dataclass(eq=False)
+class ModelMaps:
+    inference: Inference
+    model: Model
+    _versions: dict[date, str] = field(default_factory=dict)
+    _latest: tuple[date, np.ndarray] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A fresh copy of the model leaves its built networks behind.
+        return ModelMaps, (self.inference, replace(self.model))
+
+    def version(self, day: date) -> str:
+        if day not in self._versions:
+            try:
+                self._versions[day] = self.inference.mapper.inputs_hash(self.model, day)
+            except MissingInput as cause:
+                raise NoMap(str(cause)) from cause
+        return self._versions[day]
+
+    def members(self, day: date) -> np.ndarray:
+        if self._latest is None or self._latest[0] != day:
+            cache, mapper = self.inference.cache, self.inference.mapper
+            self._latest = day, cache.array(str(day), self.version(day), lambda: mapper.map(self.model, day).members)
+        return self._latest[1]
+
+
+def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) -> Forecast:
+    """The mean of the model's members."""
+    model, years = maps.model, maps.model.training.years
+    model.features.require_in(maps.inference.cube)
+    return Forecast(
+        name,
+        "model",
+        Combined(maps, "mean", tuple(range(model.members))),
+        Reading(class_limits=calibration.class_limits if calibration else (), calibration=calibration),
+        seen_years=dict.fromkeys(years.train, "train") | dict.fromkeys(years.validation, "validation"),
+        test_scores=model.training.scores.get("test", {}),
+    )
+
+
+def names_of(paths: Sequence[Path], reserved: Sequence[str] = ()) -> list[str]:
+    """Each path's stem; with its parent's name in front where that alone would not tell it from another."""
+    full = [path.resolve() if path.name in ("", "..") else path.absolute() for path in paths]
+    stems = [path.name if path.is_dir() and path.suffix.lower() != ".zarr" else path.stem for path in full]
+    taken = [*stems, *reserved]
+    return [
+        f"{path.parent.name}/{stem}" if taken.count(stem) > 1 else stem for path, stem in zip(full, stems, strict=True)
+    ]

@@ -1,0 +1,60 @@
+"""What `evaluate`, `ensemble` and `calibrate` do around the scoring itself."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fotia.datacube.cube import Cube
+from fotia.evaluation.baselines import climatology
+from fotia.evaluation.cache import Cache
+from fotia.evaluation.forecast import Forecast
+from fotia.evaluation.output import claimed, log_evaluation, write_evaluation
+from fotia.evaluation.results import Evaluation
+from fotia.evaluation.settings import ScoringSettings
+from fotia.forecast.model import Model
+from fotia.forecast.settings import EngineSettings
+
+
+def engine_settings(engine: EngineSettings | None, options: dict[str, Any]) -> EngineSettings:
+    """Takes the engine's own options (`tolerance`, `device`, `scheduler`, `method`) out of `options`."""
+    return (engine or EngineSettings()).updated(**{key: options.pop(key, None) for key in EngineSettings.model_fields})
+
+
+@contextmanager
+def workplace(out: Path | None, cache: Path | None, command: str) -> Iterator[Cache]:
+    """Hold the results folder. The cache lies beside it, to serve its neighbours too; without one it is temporary."""
+    with ExitStack() as stack:
+        if out:
+            stack.enter_context(claimed(out, command))
+            beside = out.resolve().parent
+            cache = cache or (beside if os.access(beside, os.W_OK) else out) / ".fotia-days"
+        yield Cache((cache or Path(stack.enter_context(TemporaryDirectory()))).absolute())
+
+
+def held_indices(cube: Cube, settings: ScoringSettings) -> list[str]:
+    return [name for name in cube.profile.indices if settings.baselines and not cube.lacking([name])]
+
+
+def climatologies(
+    cube: Cube, models: Sequence[Model], days: Sequence[date], settings: ScoringSettings, cache: Cache
+) -> list[Forecast]:
+    """The fire climatology, if there are years to make it from."""
+    years = settings.climatology_years
+    if years is None:
+        years = [year for model in models for year in model.training.years.train]
+    made = climatology(cube, years, days, settings.climatology_smoothing, cache) if settings.baselines else None
+    return [made] if made else []
+
+
+def publish(evaluation: Evaluation, command: str, models: Sequence[Model]) -> Evaluation:
+    settings = evaluation.season.settings
+    if settings.out:
+        write_evaluation(evaluation, settings.out, command)
+    if settings.track or (settings.track is None and models and settings.out):
+        runs = [model.training.mlflow_run for model in models if model.training.mlflow_run]
+        log_evaluation(evaluation, settings.out, command, runs)
+    return evaluation
