@@ -85,6 +85,9 @@ class Design(Settings):
     bands: Bands = (2, 6, 7)
     # The side of what the network sees at once. In training it is cut from patches that are larger.
     tile: Side = 256
+    # The network is given (digital number - centre) / spread. The defaults are a reflectance of 0.2, each.
+    centre: float = 15_000
+    spread: PositiveFloat = 10_000
 
 
 class Recipe(Design):

@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from benchmarks.synthetic_landsat import write_raster
+from fotia.base.errors import FotiaError
+from fotia.detection import training
+from fotia.detection.detector import detect
+from fotia.detection.folds import open_folds
+from fotia.detection.losses import pixel_loss
+from fotia.detection.model import Segmenter, network_input
+from fotia.detection.networks import build_network
+from fotia.detection.scene import open_scene
+from fotia.detection.settings import NETWORKS, Design, Loss, Recipe
+from fotia.detection.training import train_segmenter
+from fotia.detection.trials import score_segmenter
+from fotia.learning.bundle import open_bundle
+from tests.detection.scenes import burning, read_band
+
+TINY = Recipe(size="tiny", tile=64, batch_size=4, learning_rate=0.01)
+
+
+def write_patch(fold, name, numbers, label):
+    for kind, values in (("images", numbers), ("masks", label.astype(np.uint8))):
+        (fold / kind).mkdir(parents=True, exist_ok=True)
+        write_raster(fold / kind / f"{name}.tif", values)
+
+
+@pytest.fixture(scope="module")
+def wide_fires(tmp_path_factory):
+    """Round fires, wide enough for the networks that answer at an eighth of the resolution."""
+    folder, random = tmp_path_factory.mktemp("wide-fires"), np.random.default_rng(0)
+    for index in range(24):
+        numbers, (rows, columns) = burning((64, 64), [], index), np.indices((64, 64))
+        label = np.hypot(rows - random.integers(64), columns - random.integers(64)) < random.uniform(12, 20)
+        numbers[6][label] += 30_000
+        write_patch(folder / ("kfold1" if index < 6 else "kfold2"), index, numbers, label)
+    return open_folds(folder)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_each_network_learns_to_find_fires_it_has_not_seen(network, wide_fires, tmp_path):
+    recipe = TINY.updated(network=network, bands="B5 B6 B7 B10", learning_rate=0.005, steps=70)
+    model = train_segmenter(wide_fires, tmp_path / "model", recipe, test_fold=1)
+    # Calling every pixel fire scores under 30.
+    assert score_segmenter(model, wide_fires, 1)["f1"] > 75
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_the_full_networks_fit_together(network):
+    with torch.device("meta"):
+        full = build_network(Design(network=network, bands="all"))
+        assert sum(weights.numel() for weights in full.parameters()) > 20e6
+        if network != "mask2former":
+            assert full(torch.empty(2, 10, 256, 256)).shape == (2, 256, 256)
+
+
+def test_the_unet_finds_single_pixels(run, tmp_path):
+    numbers = burning((64, 64), [])
+    label = np.random.default_rng(0).random((64, 64)) < 0.02
+    numbers[6][label] = 50_000
+    write_patch(tmp_path / "data" / "kfold1", "specks", numbers, label)
+    options = ["--size", "tiny", "--tile", 64, "--batch-size", 2, "--learning-rate", 0.02, "--steps", 80]
+    run("detection", "train", "--data", "data", "--out", "model", "--loss", "focal", "--gamma", 0.5, *options)
+
+    scene, expected = burning((100, 150), []), np.zeros((100, 150), np.uint8)
+    scene[6, 3::13, 5::11], expected[3::13, 5::11] = 50_000, 1
+    scene[:, :, 120:], expected[:, 120:] = 0, 255
+    run("detect", write_raster(tmp_path / "scene.tif", scene), "--method", "model", "--out", "mask.tif")
+    assert np.array_equal(read_band("mask.tif"), expected)
+
+
+@pytest.mark.parametrize("shape", [(300, 420), (50, 200), (128, 128)])
+def test_tiles_leave_no_seams(tmp_path, shape):
+    """A network that sees 8 pixels around, and is badly wrong at a tile's padded edge, gives its one-pass answer."""
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Conv2d(3, 1, 17, padding=8), torch.nn.Flatten(1, 2))
+    design, numbers = Design(tile=128), burning(shape)
+    with open_scene(write_raster(tmp_path / "scene.tif", numbers)) as scene:
+        tiled = np.concatenate(list(Segmenter(design, network, torch.device("cpu"), "").probability(scene)))
+    padded = np.pad(numbers[[1, 5, 6]], [(0, 0), (0, max(0, 128 - shape[0])), (0, 0)])
+    one_pass = network(network_input(padded[None], design)).sigmoid()[0, : shape[0]].detach()
+    np.testing.assert_allclose(tiled, one_pass, atol=1e-5)
+
+
+def test_tiles_that_disagree_fade_into_each_other(tmp_path):
+    class Fickle(torch.nn.Module):
+        def forward(self, tiles):
+            return 9 * torch.randn(len(tiles), 1, 1).sign().expand(-1, 256, 256)
+
+    torch.manual_seed(0)
+    with open_scene(write_raster(tmp_path / "scene.tif", burning((500, 700)))) as scene:
+        blend = np.concatenate(list(Segmenter(Design(), Fickle(), torch.device("cpu"), "").probability(scene)))
+    assert np.ptp(blend) > 0.99
+    assert max(np.abs(np.diff(blend, axis=axis)).max() for axis in (0, 1)) < 1 / 30
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(patch_folder, tmp_path, monkeypatch):
+    recipe = TINY.updated(network="fcn", steps=7, steps_per_checkpoint=3)
+    unbroken = train_segmenter(patch_folder, tmp_path / "unbroken", recipe)
+    steps = []
+
+    def failing_once(*arguments):
+        steps.append(len(steps))
+        if len(steps) == 5:
+            raise MemoryError
+        return pixel_loss(*arguments)
+
+    monkeypatch.setattr(training, "pixel_loss", failing_once)
+    with pytest.raises(MemoryError):
+        train_segmenter(patch_folder, tmp_path / "resumed", recipe)
+    resumed = train_segmenter(patch_folder, tmp_path / "resumed", recipe)
+    assert len(steps) == 5 + 4
+    assert open_bundle(resumed, "detection").hash == open_bundle(unbroken, "detection").hash
+
+
+def test_the_test_fold_is_never_read_in_training(patch_folder, tmp_path, monkeypatch):
+    folds, read = open_folds(patch_folder), set()
+    opening = type(folds.patches[0]).open
+    monkeypatch.setattr(type(folds.patches[0]), "open", lambda patch: read.add(patch.fold) or opening(patch))
+    train_segmenter(folds, tmp_path / "model", TINY.updated(steps=3, batch_size=16), test_fold=2)
+    assert read == {1, 3, 4, 5}
+
+
+def test_bad_training_and_bad_models_are_refused(patch_folder, product, tmp_path, monkeypatch):
+    with pytest.raises(FotiaError, match="Lower --tile"):
+        train_segmenter(patch_folder, tmp_path / "model", Recipe())
+    with pytest.raises(FotiaError, match="diverged"):
+        train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=4, learning_rate=1e30))
+    model = train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=1))
+    with pytest.raises(FotiaError, match="Cannot use the device"):
+        detect(product, model, device="abacus")
+    monkeypatch.setattr("fotia.detection.networks.find_spec", lambda name: None)
+    with pytest.raises(FotiaError, match=r"fotia\[detection\]"):
+        detect(product, model)
+
+
+def test_losses_match_torch_and_torchvision():
+    from torchvision.ops import sigmoid_focal_loss
+
+    logits = torch.randn(500, generator=torch.Generator().manual_seed(0)) * 4
+    label = torch.tensor([0, 0, 0, 1, 255], dtype=torch.uint8).repeat(100)
+    known = logits[label != 255], label[label != 255].float()
+    torch.testing.assert_close(pixel_loss(logits, label, Loss()), binary_cross_entropy_with_logits(*known))
+    for gamma in (0, 0.5, 2, 4):
+        expected = sigmoid_focal_loss(*known, alpha=-1, gamma=gamma, reduction="mean")
+        torch.testing.assert_close(pixel_loss(logits, label, Loss(name="focal", gamma=gamma)), expected)
+    # 300 and 100 pixels count as 95.1 and 63.4, so fire has 0.6 of the weight.
+    balanced = 2 * sigmoid_focal_loss(*known, alpha=95.096 / (95.096 + 63.397), gamma=2, reduction="mean")
+    torch.testing.assert_close(pixel_loss(logits, label, Loss(name="class-balanced-focal", beta=0.99)), balanced)
+
+
+def test_dice_and_tversky_on_a_worked_example():
+    # TP = 1.4, FN = 0.6 and FP = 0.2.
+    logits, label = torch.logit(torch.tensor([0.9, 0.5, 0.2, 0.7])), torch.tensor([1, 1, 0, 255])
+    assert pixel_loss(logits, label, Loss(name="dice")).item() == pytest.approx(1 - 2.4 / 2.8)
+    assert pixel_loss(logits, label, Loss(name="tversky")).item() == pytest.approx(1 - 2.4 / (2.4 + 0.06 + 0.42))
+
+
+@pytest.mark.parametrize("name", ["cross-entropy", "focal", "dice", "tversky", "class-balanced-focal"])
+@pytest.mark.parametrize("label", [[0, 0], [1, 0], [255, 255]])
+def test_gradients_stay_finite_at_the_extremes(name, label):
+    logits = torch.tensor([200.0, -200.0], requires_grad=True)
+    pixel_loss(logits, torch.tensor(label), Loss(name=name, gamma=0.5)).backward()
+    assert logits.grad.isfinite().all()
