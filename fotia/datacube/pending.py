@@ -26,6 +26,9 @@ def changed_files(store: Path) -> Iterator[Path]:
     shutil.rmtree(staged, ignore_errors=True)
     with whole(staged) as draft:
         yield draft
+        for file in list(filter(Path.is_file, draft.rglob("*"))):
+            if (old := store / file.relative_to(draft)).exists() and old.read_bytes() == file.read_bytes():
+                file.unlink()
     staged.rename(store / _PENDING)
     finish_pending(store)
 

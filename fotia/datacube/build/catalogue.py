@@ -36,23 +36,24 @@ class Catalogue:
 
     def __init__(self, cube: Path) -> None:
         self._path = cube.with_name(f".{cube.name}.catalogue.json")
-        self._stored: dict[str, Any] = {}
-        self._used: dict[str, Any] = {}
+        self._entries: dict[str, Any] = {}
+        self._changed = False
         with suppress(OSError, ValueError, LookupError, TypeError):
             content = json.loads(self._path.read_bytes())
-            self._stored = dict(content["files"]) if content["format"] == FORMAT_VERSION else {}
+            self._entries = dict(content["entries"]) if content["format_version"] == FORMAT_VERSION else {}
 
     def describe(self, path: Path, look: Callable[..., Any], *options: object) -> tuple[str, Any]:
         """The hash of a file's content, and what `look(path, *options)` finds in it, which must suit JSON."""
-        state = path.stat()
-        key = digest(str(path.absolute()), state.st_size, state.st_mtime_ns, state.st_ctime_ns, look.__name__, options)
-        if key not in self._stored:
-            found = look(path, *options)
+        name, status = str(path.absolute()), path.stat()
+        key, state = digest(name, look.__name__, options), [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        if self._entries.get(key, {}).get("state") != state:
             with path.open("rb") as file:
-                self._used[key] = [file_digest(file, xxhash.xxh3_128).hexdigest(), found]  # type: ignore[arg-type]
-        content_hash, found = self._used.setdefault(key, self._stored.get(key))
-        return content_hash, found
+                content = file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+            self._entries[key] = {"file": name, "state": state, "content": content, "found": look(path, *options)}
+            self._changed = True
+        return self._entries[key]["content"], self._entries[key]["found"]
 
     def save(self) -> None:
-        if self._used.keys() != self._stored.keys():
-            write_text(self._path, json.dumps({"format": FORMAT_VERSION, "files": self._used}))
+        if self._changed:
+            kept = {key: entry for key, entry in self._entries.items() if Path(entry["file"]).exists()}
+            write_text(self._path, json.dumps({"format_version": FORMAT_VERSION, "entries": kept}))

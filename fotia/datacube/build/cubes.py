@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from fotia.base.days import Days, days_between, describe_days, parse_days
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive, refuse_to_overwrite
+from fotia.base.refresh import refreshed
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.build import weather
 from fotia.datacube.build.built_profile import built_profile, feature_of
@@ -30,6 +32,7 @@ from fotia.datacube.build.update import Changes, Update, open_built, stored_offe
 from fotia.datacube.build.weather import WeatherSource
 from fotia.datacube.cube import PROFILE_ATTRIBUTE
 from fotia.datacube.grid import Grid
+from fotia.datacube.profile import Profile
 from fotia.datacube.stack import Stack
 
 
@@ -41,15 +44,30 @@ def build_cube(settings: BuildSettings, out: str | Path, fwi: FwiSettings | None
         refuse_to_overwrite(Path(out))
         for files in [*settings.daily.values(), *settings.classes.values(), *list(settings.fires.values())[:1]]:
             require_files(files.files)
-        return _bring_up_to_date(settings, Path(out), target_grid(settings.grid), None, settings.days, fwi)
+        profile, grid = built_profile(settings, {}), target_grid(settings.grid)
+        return _bring_up_to_date(settings, profile, Path(out), grid, None, settings.days, fwi)
 
 
-def append_cube(settings: BuildSettings, cube: str | Path, fwi: FwiSettings | None = None, days: Days = ()) -> Changes:
-    """Add the days that the weather now reaches, or just `days`, and renew what newer files have changed."""
+def append_cube(
+    settings: BuildSettings,
+    cube: str | Path,
+    fwi: FwiSettings | None = None,
+    days: Days = (),
+    only: Literal["inputs", "outcomes"] | None = None,
+) -> Changes:
+    """Add the days that the weather now reaches, or just `days`, and renew what newer files have changed.
+
+    `only` takes just what a map needs, or just the fires and classes of the days that the cube has.
+    """
     if not settings.model_fields_set:
         raise FotiaError("Give the cube's sources under `build` in the project file.")
     with exclusive(Path(cube)), closing(open_built(Path(cube))) as old:
-        return _bring_up_to_date(settings, Path(cube), old.grid, old, days, fwi)
+        profile = built_profile(settings, json.loads(old.attrs.get(PROFILE_ATTRIBUTE, "{}")))
+        if only == "inputs":
+            settings = settings.updated(fires={}, classes={})
+        elif only == "outcomes":
+            settings, days = BuildSettings().updated(fires=settings.fires, classes=settings.classes), old.days[-1]
+        return _bring_up_to_date(settings, profile, Path(cube), old.grid, old, days, fwi)
 
 
 def update_fwi(cube: str | Path, settings: FwiSettings | None = None, crs: str | None = None) -> Changes:
@@ -79,9 +97,14 @@ def update_fwi(cube: str | Path, settings: FwiSettings | None = None, crs: str |
 
 
 def _bring_up_to_date(
-    settings: BuildSettings, path: Path, grid: Grid, old: Stack | None, days: Days, fwi: FwiSettings | None
+    settings: BuildSettings,
+    profile: Profile,
+    path: Path,
+    grid: Grid,
+    old: Stack | None,
+    days: Days,
+    fwi: FwiSettings | None,
 ) -> Changes:
-    profile = built_profile(settings, json.loads(old.attrs.get(PROFILE_ATTRIBUTE, "{}")) if old else {})
     catalogue = Catalogue(path)
     with ExitStack() as opened:
         hourly = settings.weather and opened.enter_context(closing(WeatherSource(settings.weather, grid, catalogue)))
@@ -139,5 +162,6 @@ def _list_unused(cube: Path, tables: list[pd.DataFrame], days: list[date]) -> pd
     """Rows of days that the cube does not hold are no loss to it."""
     unused = pd.concat(tables, ignore_index=True)
     unused = unused[unused["date"].isna() | unused["date"].isin(days)]
-    write_csv(cube.with_name(f"{cube.name}.unused.csv"), unused)
+    with refreshed(cube.with_name(f"{cube.name}.unused.csv")) as scratch:
+        write_csv(scratch, unused)
     return unused

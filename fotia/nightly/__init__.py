@@ -1,0 +1,1 @@
+"""From tonight's files to tomorrow's products, unattended."""

@@ -1,0 +1,75 @@
+"""The products' folder. `issues/<day>/<number>/` is written once and never changed; the rest is derived from it."""
+
+import json
+from datetime import date, datetime
+from pathlib import Path
+
+from fotia.base.errors import FotiaError, explaining
+from fotia.base.files import write_json
+from fotia.base.refresh import refresh
+from fotia.base.settings import Settings
+from fotia.forecast.map_file import map_path
+
+FORMAT_VERSION = 1
+MAP_FILE = "map.nc"
+
+_RECORD_FILE = "issue.json"
+
+
+class Issue(Settings):
+    """One set of products for one day."""
+
+    day: date
+    number: int
+    issued: datetime
+    # Made after the day's deadline, perhaps from better weather than any forecast had.
+    late: bool
+    model_hash: str
+    # Of everything that the products were made from.
+    inputs_hash: str
+    notes: list[str]
+    # The share of the mapped land in each danger class.
+    class_shares: list[float]
+
+    @property
+    def folder(self) -> Path:
+        return Path("issues", str(self.day), str(self.number))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / _RECORD_FILE, {"format_version": FORMAT_VERSION} | self.model_dump(mode="json"))
+
+    @classmethod
+    def load(cls, path: Path) -> "Issue":
+        return cls.of(read_record(path), path)
+
+
+class Archive:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if folder.exists() and not (folder / "issues").is_dir() and any(folder.iterdir()):
+            raise FotiaError(f"{folder} holds files that `fotia nightly` did not write. Choose another folder.")
+        # Each day's issues, oldest first.
+        self.issues: dict[date, list[Issue]] = {}
+        for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{_RECORD_FILE}")), key=lambda i: i.number):
+            self.add(issue)
+
+    def add(self, issue: Issue) -> None:
+        self.issues.setdefault(issue.day, []).append(issue)
+
+    def latest(self, day: date) -> Issue | None:
+        return self.issues[day][-1] if day in self.issues else None
+
+    def refresh_maps(self) -> None:
+        """`maps/` holds each day's latest map as `fotia map` would, for `fotia evaluate --maps`."""
+        for day, issues in self.issues.items():
+            if (source := self.folder / issues[-1].folder / MAP_FILE).exists():
+                refresh(map_path(self.folder / "maps", day), source)
+
+
+def read_record(path: Path) -> dict[str, object]:
+    """One of the folder's JSON files, without its version."""
+    with explaining(f"{path} is damaged", ValueError, KeyError, TypeError, AttributeError):
+        record = json.loads(path.read_bytes())
+        if (version := record.pop("format_version")) > FORMAT_VERSION:
+            raise FotiaError(f"{path} has format {version}; upgrade fotia to open it.")
+    return record

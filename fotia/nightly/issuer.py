@@ -1,0 +1,94 @@
+"""Issuing one day's products, unless the same are already out."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+import numpy as np
+
+from fotia.base.digest import digest
+from fotia.base.files import whole
+from fotia.datacube.build.vectors import Districts
+from fotia.datacube.cube import Cube
+from fotia.evaluation.calibration import CLASS_NAMES, Calibration
+from fotia.forecast.mapper import DayMap, Mapper
+from fotia.forecast.model import Model
+from fotia.forecast.settings import EngineSettings
+from fotia.nightly.archive import Archive, Issue
+from fotia.nightly.districts import write_districts
+from fotia.nightly.products import product_dataset, write_products
+from fotia.nightly.settings import NightlySettings
+
+
+@dataclass(frozen=True)
+class Clock:
+    # In the region's time.
+    now: datetime
+    first_coming: date
+    rehearsal: bool
+
+    @classmethod
+    def of(cls, settings: NightlySettings, given: datetime | None) -> "Clock":
+        """A given time without a zone is in the region's."""
+        now = given or datetime.now().astimezone()
+        now = now.replace(tzinfo=now.tzinfo or settings.timezone, microsecond=0).astimezone(settings.timezone)
+        return cls(now, now.date() + timedelta(int(now.hour >= settings.deadline_hour)), given is not None)
+
+
+class Issuer:
+    def __init__(
+        self,
+        cube: Cube,
+        model: Model,
+        calibration: Calibration,
+        archive: Archive,
+        settings: NightlySettings,
+        engine: EngineSettings | None,
+        clock: Clock,
+    ) -> None:
+        self._cube, self._model, self._calibration, self._archive = cube, model, calibration, archive
+        self._mapper, self._title, self._clock = Mapper(cube, engine), settings.title, clock
+        self._districts = districts = settings.districts and Districts.read(settings.districts, cube.grid)
+        self._setup = digest(calibration, settings.title, *((districts.names, districts.cells) if districts else ()))
+
+    def issue(self, day: date) -> tuple[Issue, bool]:
+        """The day's latest issue, and whether it was written now."""
+        fwi, latest = self._fwi(day), self._archive.latest(day)
+        inputs_hash = digest(self._mapper.inputs_hash(self._model, day), fwi, self._setup)
+        if latest and latest.inputs_hash == inputs_hash:
+            return latest, False
+        day_map = self._mapper.map(self._model, day)
+        issue = self._record(day_map, inputs_hash, latest.number + 1 if latest else 1)
+        product = product_dataset(day_map, self._calibration, fwi, issue)
+        with whole(self._archive.folder / issue.folder) as folder:
+            write_products(folder, product, self._cube, issue, self._title)
+            if self._districts:
+                write_districts(folder, product, self._districts)
+            issue.save(folder)
+        self._archive.add(issue)
+        return issue, True
+
+    def _fwi(self, day: date) -> np.ndarray | None:
+        cube = self._cube
+        if "fwi" not in cube.profile.indices or not cube.stack.has("fwi", day):
+            return None
+        values = np.where(cube.mask(day), cube.stack.read("fwi", day), np.nan).astype(np.float32)
+        return None if np.isnan(values).all() else values
+
+    def _record(self, day_map: DayMap, inputs_hash: str, number: int) -> Issue:
+        clock, late = self._clock, day_map.day < self._clock.first_coming
+        remarks = {
+            day_map.attributes["notes"]: bool(day_map.attributes["notes"]),
+            "Made after the day had begun, to make up for a missed night.": late,
+            "A rehearsal: the time of issue was set by hand.": clock.rehearsal,
+        }
+        counts = np.bincount(self._calibration.danger_class(day_map.mean), minlength=len(CLASS_NAMES) + 1)[1:]
+        return Issue(
+            day=day_map.day,
+            number=number,
+            issued=clock.now,
+            late=late,
+            model_hash=self._model.hash,
+            inputs_hash=inputs_hash,
+            notes=[remark for remark, applies in remarks.items() if applies],
+            class_shares=(counts / counts.sum()).tolist(),
+        )

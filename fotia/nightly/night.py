@@ -1,0 +1,96 @@
+"""One night's run: take in the new files, issue what is due, score what is known, renew the page."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+import pandas as pd
+
+from fotia.base.errors import FotiaError
+from fotia.base.files import exclusive
+from fotia.base.progress import log
+from fotia.datacube.build.cubes import append_cube
+from fotia.datacube.build.settings import BuildSettings, FwiSettings
+from fotia.datacube.cube import Cube
+from fotia.datacube.inputs import MissingInput
+from fotia.datacube.profile import Profile
+from fotia.evaluation.calibration import load_calibration
+from fotia.forecast.mapping import open_for
+from fotia.forecast.model import Model, load_model
+from fotia.forecast.settings import EngineSettings
+from fotia.nightly.archive import Archive, Issue
+from fotia.nightly.issuer import Clock, Issuer
+from fotia.nightly.page import write_page
+from fotia.nightly.scores import update_scores
+from fotia.nightly.settings import NightlySettings
+
+
+def run_nightly(
+    cube: str | Path,
+    model: Model | str | Path,
+    settings: NightlySettings | None = None,
+    *,
+    sources: BuildSettings | None = None,
+    fwi: FwiSettings | None = None,
+    profile: Profile | str | Path | None = None,
+    engine: EngineSettings | None = None,
+    now: datetime | None = None,
+) -> pd.DataFrame:
+    """Returns `date`, `folder`, `written`, `late` and `notes` for each day that is coming or was made up for.
+
+    Without `sources` the cube is taken as it is. `now` rehearses a night other than this one.
+    """
+    settings, model = settings or NightlySettings(), load_model(model)
+    calibration = load_calibration(model.path, model.hash)
+    if calibration is None:
+        raise FotiaError(f"{model.path} has no danger classes yet. Run `fotia calibrate` once.")
+    out, clock = settings.out or Path("products"), Clock.of(settings, now)
+    with exclusive(out), exclusive(Path(cube)):
+        archive = Archive(out)
+        if sources:
+            log.info("%s", append_cube(sources, cube, fwi, only="inputs"))
+        opened = open_for(model, cube, profile)
+        with ExitStack() as finish:
+            finish.enter_context(closing(opened.stack))
+            issuer = Issuer(opened, model, calibration, archive, settings, engine, clock)
+            issues = [_issue_first(issuer, opened.days, clock.first_coming)]
+            # With that map made, it is published whatever else fails: a later day, or the fire data.
+            finish.callback(_publish, archive, lambda: open_for(model, cube, profile), clock, settings.title)
+            issues += _issue_others(issuer, _other_days(archive, set(opened.days), clock.first_coming, settings))
+            if sources and (sources.fires or sources.classes):
+                log.info("%s", append_cube(sources, cube, fwi, only="outcomes"))
+    rows = [(issue.day, out / issue.folder, written, issue.late, " ".join(issue.notes)) for issue, written in issues]
+    return pd.DataFrame(rows, columns=["date", "folder", "written", "late", "notes"]).sort_values(
+        "date", ignore_index=True
+    )
+
+
+def _issue_first(issuer: Issuer, held: list[date], day: date) -> tuple[Issue, bool]:
+    if held and held[-1] < day:
+        raise MissingInput(f"No map for {day}: the weather ends on {held[-1]}. Has tonight's forecast arrived?")
+    return issuer.issue(day)
+
+
+def _other_days(archive: Archive, held: set[date], first: date, settings: NightlySettings) -> list[date]:
+    """The further coming days, then those that were missed since the first map ever."""
+    further = [first + timedelta(ahead) for ahead in range(1, settings.days_ahead)]
+    earlier, began = (first - timedelta(back) for back in range(settings.catch_up_days, 0, -1)), min(archive.issues)
+    missed = [day for day in earlier if day > began and day not in archive.issues]
+    return [day for day in [*further, *missed] if day in held]
+
+
+def _issue_others(issuer: Issuer, days: list[date]) -> Iterator[tuple[Issue, bool]]:
+    for day in days:
+        try:
+            yield issuer.issue(day)
+        except MissingInput as error:
+            log.warning("No map for %s. %s", day, error)
+
+
+def _publish(archive: Archive, reopen: Callable[[], Cube], clock: Clock, title: str) -> None:
+    archive.refresh_maps()
+    cube = reopen()
+    with closing(cube.stack):
+        scores = update_scores(archive, cube, clock.now.date())
+    write_page(archive, scores, clock.first_coming, clock.now.date(), title)
