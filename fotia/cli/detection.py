@@ -41,6 +41,7 @@ def patches(
     size: Annotated[int | None, Option(help="The side of a patch. Default 256.")] = None,
     overlap: Annotated[int | None, Option(help="Pixels that neighbouring patches share. Default 220.")] = None,
     folds: Annotated[int | None, Option(help="Default 5.")] = None,
+    sun_elevation: Annotated[float | None, Option(help="In degrees, for scenes that do not state it.")] = None,
     seed: Seed = None,
     config: Config = None,
 ) -> None:
@@ -49,7 +50,9 @@ def patches(
     from fotia.project import load_project
 
     section = load_project(config).detection
-    settings = section.patches.updated(labels=labels, size=size, overlap=overlap, folds=folds, seed=seed)
+    settings = section.patches.updated(
+        labels=labels, size=size, overlap=overlap, folds=folds, seed=seed, sun_elevation=sun_elevation
+    )
     table = cut_patches(scenes, _data_folder(out or section.data, "out"), settings)
     by_fold = table.groupby("fold").agg(
         patches=("name", "size"), groups=("group", "nunique"), fire_pixels=("fire_pixels", "sum")

@@ -10,10 +10,13 @@ import xarray as xr
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fotia.base import limits
 from fotia.detection.masks import FIRE, frame_of
 from fotia.detection.rasters import Frame
 
 FORMAT_VERSION = 1
+# 2,700 km² alight at once. More is a broken model, and would take gigabytes to outline.
+MOST_FIRE_PIXELS = 3_000_000
 
 _EQUAL_AREA = "EPSG:6933"
 _LANDSAT_PIXEL_M2 = 900
@@ -27,6 +30,7 @@ def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def cluster_pixels(fire: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row, column and cluster of each fire pixel. Unlike labelling the image, this costs little for few fires."""
+    limits.refuse_above(MOST_FIRE_PIXELS, int(np.count_nonzero(fire)), "fire pixels")
     rows, columns = np.divmod(np.flatnonzero(fire), fire.shape[1])
     # A spare column keeps the end of a row from touching the start of the next.
     pitch = fire.shape[1] + 1

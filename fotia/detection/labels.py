@@ -1,5 +1,6 @@
 """The labelling loop: out to a GIS with Schroeder's mask as the draft, and back as a label."""
 
+import json
 from pathlib import Path
 
 import geopandas as gpd
@@ -9,6 +10,8 @@ from rasterio.enums import ColorInterp
 from rasterio.features import rasterize
 from rasterio.io import DatasetReader
 from rasterio.warp import reproject
+from shapely.errors import ShapelyError
+from shapely.geometry import shape
 
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.detection.clusters import clusters_geojson, fire_clusters
@@ -20,7 +23,7 @@ from fotia.detection.scan import rule_mask
 from fotia.detection.scene import Scene, open_scene
 
 RASTER_ENDINGS = (".tif", ".tiff", ".png")
-_VECTOR_ENDINGS = (".geojson", ".gpkg", ".shp")
+_SIGNATURES = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a"}
 
 
 def export_for_labelling(scene: Path | str, out: Path | str, *, overwrite: bool = False) -> list[Path]:
@@ -69,7 +72,7 @@ def read_label(path: Path, frame: Frame) -> np.ndarray:
     """A label on the grid of `frame`. What a raster does not cover is NO_DATA."""
     if not path.is_file():
         raise FotiaError(f"The label {path} does not exist.")
-    if path.suffix.lower() in _VECTOR_ENDINGS:
+    if path.suffix.lower() in (".geojson", *_SIGNATURES):
         return _rasterised(path, frame)
     with open_raster(str(path.absolute())) as raster:
         label, own = label_values(raster), Frame.of(raster)
@@ -108,10 +111,10 @@ def _regridded(label: np.ndarray, own: Frame, frame: Frame, path: Path) -> np.nd
 
 
 def _rasterised(path: Path, frame: Frame) -> np.ndarray:
-    with explaining(f"Cannot read {path}", RuntimeError, ValueError):
-        # Naming the driver keeps GDAL from following a file of another format to wherever it points.
-        driver = {".geojson": "GeoJSON:", ".gpkg": "GPKG:"}.get(path.suffix.lower(), "")
-        shapes = gpd.read_file(f"{driver}{path.absolute()}").geometry
+    with explaining(
+        f"Cannot read {path}", RuntimeError, ValueError, LookupError, TypeError, AttributeError, ShapelyError
+    ):
+        shapes = _polygons(path)
     if not (frame.crs and shapes.crs):
         raise FotiaError(f"Polygons need a coordinate system, and {path} or its scene has none.")
     shapes = shapes[~(shapes.isna() | shapes.is_empty)].to_crs(frame.crs.to_wkt())
@@ -121,3 +124,19 @@ def _rasterised(path: Path, frame: Frame) -> np.ndarray:
     if not label.any():
         raise FotiaError(f"No polygon of {path} covers the centre of a pixel of its scene.")
     return label
+
+
+def _polygons(path: Path) -> gpd.GeoSeries:
+    """Each format is read as what its ending says. Left to itself, GDAL follows links in a file to other servers."""
+    if path.suffix.lower() == ".geojson":
+        content = json.loads(path.read_bytes())
+        crs = content["crs"]["properties"]["name"] if content.get("crs") else "EPSG:4326"
+        return gpd.GeoSeries(
+            [shape(feature["geometry"]) for feature in content["features"] if feature["geometry"]], crs=crs
+        )
+    with path.open("rb") as file:
+        if not file.read(16).startswith(_SIGNATURES[path.suffix.lower()]):
+            raise ValueError(f"it is not a {path.suffix} file")
+    if len(layers := gpd.list_layers(path.absolute()).dropna()["name"]) != 1:
+        raise ValueError(f"it must have one layer of shapes, and has {listed(layers) or 'none'}")
+    return gpd.read_file(path.absolute(), layer=layers.iloc[0]).geometry

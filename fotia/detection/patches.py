@@ -9,6 +9,7 @@ import shapely
 from rasterio.transform import xy
 from rasterio.warp import transform as reproject_points
 
+from fotia.base import limits
 from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive, refuse_to_overwrite, whole, write_json
 from fotia.base.progress import log, progress
@@ -23,10 +24,13 @@ from fotia.detection.scan import rule_mask
 from fotia.detection.scene import SUN_TAG, Scene, open_scene
 from fotia.detection.settings import TEN_BANDS, PatchSettings
 
+# Four times Land8Fire.
+MOST_PATCHES = 100_000
+
 
 def cut_patches(scenes: Sequence[Path | str], out: Path | str, settings: PatchSettings | None = None) -> pd.DataFrame:
     """Write `out`/kfoldN/{images,masks}, a table of the patches and a plot of their fire pixels. Gives the table."""
-    settings, out = settings or PatchSettings(), Path(out)
+    settings, out = settings or PatchSettings(), Path(out).resolve()
     with exclusive(out):
         refuse_to_overwrite(out)
         with whole(out) as draft:
@@ -53,7 +57,7 @@ def patch_corners(fire: np.ndarray, size: int, overlap: int) -> Iterator[tuple[i
             yield start, slice(start and start + inset, start + size - (inset if start + size < length else 0))
 
     for top, rows in middles(fire.shape[0]):
-        burning = fire[rows].any(axis=0)
+        burning = fire[rows].max(axis=0)
         yield from ((top, left) for left, columns in middles(fire.shape[1]) if burning[columns].any())
 
 
@@ -65,7 +69,10 @@ def _cut_scenes(scenes: Sequence[Path | str], folder: Path, settings: PatchSetti
             if opened.name in names:
                 raise FotiaError(f"The scene {opened.name} is given twice.")
             names.add(opened.name)
-            records += _cut_scene(opened.with_estimated_sun(), folder, len(records), settings)
+            scene = opened.with_sun_assumed(settings.sun_elevation)
+            if scene.sun_elevation != opened.sun_elevation:
+                log.info("%s states no sun elevation; taking %.1f°", scene.name, scene.sun_elevation)
+            records += _cut_scene(scene, folder, len(records), settings)
     if not records:
         raise FotiaError("The labels of these scenes mark no fire, so there is no patch to cut.")
     return pd.DataFrame(records)
@@ -79,6 +86,7 @@ def _cut_scene(scene: Scene, folder: Path, first: int, settings: PatchSettings) 
         raise FotiaError(f"{scene.name} has the shape {scene.frame.shape}, too small for a patch of {size}.")
     label = rule_mask(scene, labels) if isinstance(labels, str) else read_label(find_label(labels, scene), scene.frame)
     corners = list(patch_corners(label == FIRE, size, settings.overlap))
+    limits.refuse_above(MOST_PATCHES, first + len(corners), "patches")
     log.info("%s: %d patches", scene.name, len(corners))
     tags = {} if scene.sun_elevation is None else {SUN_TAG: str(scene.sun_elevation)}
     records: list[dict[str, object]] = []

@@ -15,11 +15,12 @@ from fotia.detection.masks import NO_DATA
 from fotia.detection.names import parse_name
 from fotia.detection.rasters import Box
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
-from fotia.detection.scene import Scene
+from fotia.detection.scene import SUN_TAG, Scene
 
 # The side of the tiles in which USGS stores a band.
 WINDOW = 256
 
+_MOST_WINDOWS_PER_BOX = 8
 _ALL = SCHROEDER | MURPHY | KUMAR_ROY
 # The rules that each method asks, and how many must agree.
 _METHODS = {
@@ -35,8 +36,8 @@ _FIRST_BAND = {SCHROEDER: 1, MURPHY: 5, KUMAR_ROY: 2}
 def rule_mask(scene: Scene, method: str, window: int = WINDOW) -> np.ndarray:
     asked, needed = _METHODS[method]
     mask = rule_bits(scene, asked, window)
-    # One less than each byte, wrapping round, puts 0 and NO_DATA above all combinations of bits.
-    marked = np.flatnonzero(mask - np.uint8(1) < _ALL)
+    # As a signed byte, NO_DATA is negative.
+    marked = np.flatnonzero(mask.view(np.int8) > 0)
     mask.flat[marked] = np.bitwise_count(mask.flat[marked]) >= needed
     return mask
 
@@ -70,7 +71,7 @@ def _sine(scene: Scene) -> float:
         hint = f" Its day and row imply about {product.sun_elevation():.1f}°." if product else ""
         raise FotiaError(
             f"{scene.name} does not state its sun elevation, which the Murphy and Kumar-Roy rules need. "
-            f"Give --sun-elevation.{hint}"
+            f"Give --sun-elevation, or tag the file with {SUN_TAG}.{hint}"
         )
     return math.sin(math.radians(scene.sun_elevation))
 
@@ -84,14 +85,17 @@ def _suspects(scene: Scene, strip: Box, asked: int, sine: float, unseen: np.ndar
 
 
 def _suspect_boxes(suspects: np.ndarray, top: int, window: int) -> Iterator[tuple[Box, int]]:
-    """For each window of a strip that has suspects, the box around them and the rules that suspect them."""
+    """Boxes around a strip's suspects, with the rules that suspect them.
+
+    Suspects less than a window apart share a box, since a wide read lets GDAL decode its tiles in parallel.
+    """
     by_column = np.bitwise_or.reduce(suspects, axis=0)
-    for start in range(0, len(by_column), window):
-        columns = start + np.flatnonzero(by_column[start : start + window])
-        if columns.size:
-            across = slice(int(columns[0]), int(columns[-1]) + 1)
-            rows = top + np.flatnonzero(suspects[:, across].any(axis=1))
-            yield (slice(int(rows[0]), int(rows[-1]) + 1), across), int(np.bitwise_or.reduce(by_column[across]))
+    columns = np.flatnonzero(by_column)
+    apart = (np.diff(columns) > window) | (np.diff(columns // (_MOST_WINDOWS_PER_BOX * window)) > 0)
+    for together in filter(len, np.split(columns, np.flatnonzero(apart) + 1)):
+        across = slice(int(together[0]), int(together[-1]) + 1)
+        rows = top + np.flatnonzero(suspects[:, across].any(axis=1))
+        yield (slice(int(rows[0]), int(rows[-1]) + 1), across), int(np.bitwise_or.reduce(by_column[across]))
 
 
 def _widened(box: Box, margin: int, height: int, width: int) -> Box:
@@ -107,9 +111,8 @@ def _apply_rules(scene: Scene, box: Box, asked: int, sine: float) -> np.ndarray:
     top, left = around[0].start, around[1].start
     judged = box[0].start - top, box[0].stop - top, box[1].start - left, box[1].stop - left
     seen = ~scene.no_data(around)
-    bands = _bands(asked)
-    numbers = np.zeros((7, *seen.shape), np.uint16)
-    numbers[bands.start - 1 :] = scene.read(bands, around)
+    # A band that the rules do not use may be missing, so another takes its place.
+    numbers = scene.read([max(band, _bands(asked).start) for band in range(1, 8)], around)
     bits = np.zeros(seen.shape, np.uint8)
     if asked & SCHROEDER:
         bits |= rules.schroeder(numbers, scene.scaling, seen, judged) * np.uint8(SCHROEDER)

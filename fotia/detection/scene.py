@@ -57,7 +57,7 @@ class Scene:
         if self.fill:
             return (read(self.fill, 1, box) & 1).astype(bool)
         # A very hot pixel can read 0 in bands 6 and 7.
-        return ~self.read([band for band in range(1, 6) if band in self.bands] or [5], box).all(axis=0)
+        return self.read([band for band in range(1, 6) if band in self.bands] or [5], box).min(axis=0) == 0
 
     def saturated(self, box: Box) -> np.ndarray:
         if self.saturation:
@@ -66,19 +66,21 @@ class Scene:
 
     def with_sun(self, elevation: float | None) -> "Scene":
         """The scene under this sun, or under its own if `elevation` is None. Night is refused."""
-        for degrees in (self.sun_elevation, elevation):
-            if degrees is not None and not -90 <= degrees <= 90:
-                raise FotiaError(f"The sun elevation of {self.name} must be at most 90 degrees, not {degrees:g}.")
-            if degrees is not None and degrees <= 0:
+        for degrees in (degrees for degrees in (self.sun_elevation, elevation) if degrees is not None):
+            if degrees <= 0:
                 raise FotiaError(
-                    f"{self.name} is a night scene (sun elevation {degrees:g}°), and the methods need daylight."
+                    f"{self.name} is a night scene (sun elevation {degrees:g}°); the methods need daylight."
                 )
+            if not degrees <= 90:
+                raise FotiaError(f"The sun elevation of {self.name} must be at most 90 degrees, not {degrees:g}.")
         return self if elevation is None else replace(self, sun_elevation=elevation)
 
-    def with_estimated_sun(self) -> "Scene":
-        """A scene that does not state its sun elevation gets the one that its product name implies, if any."""
-        product = parse_name(self.name) if self.sun_elevation is None else None
-        return self.with_sun(product.sun_elevation() if product else None)
+    def with_sun_assumed(self, elevation: float | None = None) -> "Scene":
+        """A scene that does not state its sun elevation gets this one, or else the one that its name implies."""
+        if self.sun_elevation is not None:
+            return self
+        product = parse_name(self.name)
+        return self.with_sun(product.sun_elevation() if product and elevation is None else elevation)
 
 
 @contextmanager

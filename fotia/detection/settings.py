@@ -49,11 +49,13 @@ class PatchSettings(Settings):
     overlap: NonNegativeInt = 220
     folds: Annotated[int, Field(ge=2, le=100)] = 5
     seed: NonNegativeInt = 0
+    # For scenes that do not state their own. By default it is estimated from the product's name.
+    sun_elevation: float | None = None
 
     @model_validator(mode="after")
     def _patches_advance(self) -> Self:
-        if self.overlap >= self.size:
-            raise ValueError(f"the overlap, {self.overlap}, must be less than the size, {self.size}")
+        if self.overlap > (most := self.size * 15 // 16):
+            raise ValueError(f"patches of {self.size} can overlap by at most {most}, not {self.overlap}")
         return self
 
 

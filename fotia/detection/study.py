@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import exclusive, refuse_to_overwrite, write_json, write_text
+from fotia.base.files import exclusive, refuse_to_overwrite, whole, write_json, write_text
 from fotia.base.spreadsheet import write_csv
 from fotia.detection.figures import draw_fire_pixels, draw_side_by_side
 from fotia.detection.folds import Folds, open_folds
@@ -15,6 +15,7 @@ from fotia.detection.measures import MEASURES, measures
 from fotia.detection.settings import NETWORKS, TEN_BANDS, Comparisons, Recipe
 from fotia.detection.tables import markdown_tables, summarise
 from fotia.detection.trials import Outcome, example_patches, trial
+from fotia.learning.settings import Hardware
 from fotia.learning.tracking import tracked
 
 FORMAT_VERSION = 1
@@ -22,6 +23,8 @@ TABLES_FILE = "tables.md"
 
 _MOST_EXAMPLES = 5
 
+# A comparison, the name of one of its entries, that entry's rule or recipe, and its test folds.
+Entry = tuple[str, str, str | Recipe, list[int]]
 # The outcome on each test fold, by comparison and entry.
 Outcomes = dict[str, dict[str, dict[int, Outcome]]]
 
@@ -30,9 +33,9 @@ def detection_study(
     patches: Path | str | Folds, out: Path | str, recipe: Recipe | None = None, comparisons: Comparisons | None = None
 ) -> pd.DataFrame:
     """Run the trials that `out` does not hold yet, then write the tables and pictures. Gives summary.csv."""
-    folds, out, recipe = open_folds(patches), Path(out), recipe or Recipe()
+    folds, out, recipe = open_folds(patches), Path(out).resolve(), recipe or Recipe()
     entries = list(_entries(recipe, comparisons or Comparisons(), folds))
-    _check(entries, folds)
+    _check(entries, folds, recipe.hardware)
     outcomes: Outcomes = {}
     with exclusive(out):
         _claim(out, folds, recipe)
@@ -45,9 +48,6 @@ def detection_study(
     return summary
 
 
-Entry = tuple[str, str, str | Recipe, list[int]]
-
-
 def _entries(recipe: Recipe, comparisons: Comparisons, folds: Folds) -> Iterator[Entry]:
     for method in comparisons.methods:
         yield "methods", method, recipe.updated(network=method) if method in NETWORKS else method, folds.numbers
@@ -58,10 +58,13 @@ def _entries(recipe: Recipe, comparisons: Comparisons, folds: Folds) -> Iterator
         yield "bands", name, recipe.updated(bands=bands), comparisons.folds
 
 
-def _check(entries: list[Entry], folds: Folds) -> None:
+def _check(entries: list[Entry], folds: Folds, hardware: Hardware) -> None:
     """Find now what would otherwise stop the study days in."""
     if not entries:
         raise FotiaError("The study has nothing to compare: its methods, losses and bands are all empty.")
+    one_device = len(hardware.devices) == 1 if isinstance(hardware.devices, list) else str(hardware.devices) == "1"
+    if not one_device or hardware.num_nodes > 1:
+        raise FotiaError("A study trains on one device. Set `devices: 1`, or name one as in `devices: [2]`.")
     for fold in {fold for *_, numbers in entries for fold in numbers}:
         folds.of(fold)
     if any(isinstance(method, Recipe) for _, _, method, _ in entries):
@@ -75,7 +78,8 @@ def _claim(out: Path, folds: Folds, recipe: Recipe) -> None:
     file, identity = out / "study.json", {"format_version": FORMAT_VERSION, "data": folds.version, **recipe.decisive()}
     if not file.exists():
         refuse_to_overwrite(out)
-        write_json(file, identity)
+        with whole(out) as draft:
+            write_json(draft / file.name, identity)
     with explaining(f"{file} is damaged", ValueError, AttributeError):
         stored = json.loads(file.read_bytes())
         changed = [key for key, value in identity.items() if stored.get(key) != value]

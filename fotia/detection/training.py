@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from fotia.base.errors import FotiaError
 from fotia.detection.folds import Folds, Patch, open_folds
 from fotia.detection.losses import pixel_loss
-from fotia.detection.masks import FIRE
+from fotia.detection.masks import FIRE, NO_DATA
 from fotia.detection.model import KIND, network_input
 from fotia.detection.networks import build_network
 from fotia.detection.settings import Design, Recipe
@@ -43,10 +43,11 @@ def train_segmenter(
             reload_dataloaders_every_n_epochs=1,
             use_distributed_sampler=False,
         )
-        if space.run:
-            design = recipe.model_dump(mode="json", include=set(Design.model_fields))
-            history = settings | {"data_version": folds.version, "mlflow_run": space.run.id}
-            save_bundle(out, KIND, [module.network.state_dict()], design, history)
+        if space.run is None:
+            raise SystemExit  # Only the first process of a multi-device run goes on.
+        design = recipe.model_dump(mode="json", include=set(Design.model_fields))
+        history = settings | {"data_version": folds.version, "mlflow_run": space.run.id}
+        save_bundle(out, KIND, [module.network.state_dict()], design, history)
     return out
 
 
@@ -55,8 +56,8 @@ def _training_patches(folds: Folds, test_fold: int | None, recipe: Recipe) -> li
     training = [patch for patch in folds.patches if patch not in held_out]
     if not any(patch.fire_pixels for patch in training):
         raise FotiaError("The training folds hold no fire to learn from.")
-    if (side := min(min(patch.shape) for patch in training)) < recipe.tile:
-        raise FotiaError(f"The smallest patch has a side of {side}, less than the tile, {recipe.tile}. Lower --tile.")
+    if (side := max(min(patch.shape) for patch in training)) < recipe.tile:
+        raise FotiaError(f"The patches have a side of {side}, less than the tile, {recipe.tile}. Lower --tile.")
     return training
 
 
@@ -74,12 +75,16 @@ class Batches(Dataset):
         return network_input(tiles[:, :-1], self.recipe), torch.from_numpy(tiles[:, -1].astype(np.uint8))
 
     def _layers(self, index: int) -> np.ndarray:
-        """The bands, and below them the label."""
+        """The bands, and below them the label. A patch cut short by the edge of its scene is padded with no data."""
         if index in self.cache:
             return self.cache[index]
         with self.patches[index].open() as (scene, label):
             box = scene.frame.everything
-            layers = np.concatenate([scene.read(self.recipe.bands, box) * ~scene.no_data(box), label[None]])
+            numbers = scene.read(self.recipe.bands, box) * ~scene.no_data(box)
+        padding = [(0, max(0, self.recipe.tile - side)) for side in label.shape]
+        layers = np.concatenate(
+            [np.pad(numbers, [(0, 0), *padding]), np.pad(label, padding, constant_values=NO_DATA)[None]]
+        )
         if len(self.cache) < _CACHED_PATCHES:
             self.cache[index] = layers
         return layers
@@ -102,10 +107,7 @@ class _Segmentation(pl.LightningModule):
     def train_dataloader(self) -> DataLoader:
         last = min(self.global_step + self.recipe.steps_per_checkpoint, self.recipe.steps)
         draws = [(step, self.global_rank) for step in range(self.global_step, last)]
-        # Its own generator keeps the loader from drawing on the one that dropout uses.
-        return DataLoader(
-            self.batches, None, sampler=draws, num_workers=self.recipe.workers, generator=torch.Generator()
-        )
+        return DataLoader(self.batches, None, sampler=draws, num_workers=self.recipe.workers)
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         image, label = batch

@@ -70,7 +70,7 @@ def example_patches(patches: list[Patch]) -> list[Patch]:
 
 def _detector(method: str | Recipe, folds: Folds, fold: int, model: Path) -> Callable[[Scene], np.ndarray]:
     if isinstance(method, str):
-        return lambda scene: rule_mask(scene.with_estimated_sun(), method)
+        return lambda scene: rule_mask(scene.with_sun_assumed(), method)
     from fotia.detection.model import load_segmenter
     from fotia.detection.training import train_segmenter
 

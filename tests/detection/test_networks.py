@@ -61,6 +61,7 @@ def test_the_unet_finds_single_pixels(run, tmp_path):
     label = np.random.default_rng(0).random((64, 64)) < 0.02
     numbers[6][label] = 50_000
     write_patch(tmp_path / "data" / "kfold1", "specks", numbers, label)
+    write_patch(tmp_path / "data" / "kfold1", "cut-short", numbers[:, :40], label[:40])
     options = ["--size", "tiny", "--tile", 64, "--batch-size", 2, "--learning-rate", 0.02, "--steps", 80]
     run("detection", "train", "--data", "data", "--out", "model", "--loss", "focal", "--gamma", 0.5, *options)
 

@@ -71,7 +71,7 @@ def test_too_few_fires_and_a_taken_folder_are_refused(run, product, patch_folder
     assert "too few for 5 folds" in run("detection", "patches", product, *small, "--out", "new", fails=True)
     assert "given twice" in run("detection", "patches", product, product, *small, "--out", "new", fails=True)
     assert "too small" in run("detection", "patches", product, "--out", "new", fails=True)
-    assert "less than the size" in run("detection", "patches", product, "--size", 64, "--out", "new", fails=True)
+    assert "overlap by at most 60" in run("detection", "patches", product, "--size", 64, "--out", "new", fails=True)
     assert not (tmp_path / "new").exists()
     assert "already exists" in run("detection", "patches", product, "--out", patch_folder, fails=True)
 

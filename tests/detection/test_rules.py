@@ -82,6 +82,16 @@ def test_schroeders_background_reaches_thirty_pixels_across_windows(tmp_path, di
     assert ((1, 15) in fire_pixels(detect(patch, "schroeder", window=8))) == is_fire
 
 
+@pytest.mark.parametrize(("green", "is_fire"), [(0.7, True), (0.5, False)])
+def test_water_stays_out_of_schroeders_background(tmp_path, green, is_fire):
+    reflectance = np.tile(np.array([*LAND, 0, 0, 0])[:, None, None], (1, 9, 9))
+    reflectance[6, 2, 2] = 0.45
+    # Bright enough to hide the candidate, and water only if greener than blue.
+    reflectance[:7, 5:] = np.array([0.5, 0.6, green, 0.7, 0.6, 0.5, 0.4])[:, None, None]
+    patch = write_raster(tmp_path / "patch.tif", to_numbers(reflectance))
+    assert fire_pixels(detect(patch, "schroeder")) == ({(2, 2)} if is_fire else set())
+
+
 def test_any_window_gives_the_same_mask(tmp_path):
     places = np.random.default_rng(0).integers(200, size=(60, 2))
     scene = write_product(tmp_path, burning((200, 210), places), tiled=True, blockxsize=64, blockysize=64)

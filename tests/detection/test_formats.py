@@ -1,0 +1,32 @@
+"""Files that the first release wrote, from a synthetic scene, must go on opening."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+from fotia.detection.detector import detect
+from fotia.detection.folds import open_folds
+from fotia.detection.labels import read_label
+from fotia.detection.rasters import Frame
+from fotia.detection.settings import Comparisons
+from fotia.detection.study import detection_study
+from tests.detection.scenes import read_band
+
+STORED = Path(__file__).parents[1] / "formats" / "detection-1"
+
+
+def test_a_stored_model_gives_the_stored_mask_and_clusters():
+    mask = detect(open_folds(STORED / "patches").patches[0].image, STORED / "model")
+    assert (mask == 1).any()
+    assert np.array_equal(mask, read_band(STORED / "mask.tif"))
+    with rasterio.open(STORED / "mask.tif") as raster:
+        assert np.array_equal(mask, read_label(STORED / "mask.geojson", Frame.of(raster)))
+
+
+def test_a_stored_study_of_stored_patches_needs_no_new_trial(tmp_path, monkeypatch):
+    monkeypatch.delattr("fotia.detection.trials._score_patches")
+    study = shutil.copytree(STORED / "study", tmp_path / "study")
+    summary = detection_study(STORED / "patches", study, comparisons=Comparisons(methods=["schroeder"]))
+    assert summary[["folds", "f1"]].values.tolist() == [[2, 100]]
