@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from fotia.base.errors import FotiaError
 from fotia.cli.options import Config, CubePath, Device, OutFolder, ProfilePath, Scheduler, Tolerance
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def evaluate(
     from fotia.project import load_project, required
 
     project = load_project(config, cube=cube, profile=profile)
+    if not all("=" in item for item in threshold or []):
+        raise FotiaError("Write --threshold as NAME=VALUE, as in fwi=38.")
     given = {name: value for name, _, value in (item.rpartition("=") for item in threshold or [])}
     settings = project.evaluate.with_days(season, days).updated(
         models=model or ([] if maps else project.evaluate.models or project.model),

@@ -53,7 +53,7 @@ def climatology(
     on_mask = rates[cube.mask(days[-1])]
     if not on_mask.any():
         return None
-    reading = Reading(float(on_mask.mean()), float(np.percentile(on_mask, 99.5)), is_chance=True)
+    reading = Reading(float(on_mask.mean()), float(f"{np.percentile(on_mask, 99.5):.1g}"), is_chance=True)
     used = sorted({day.year for day in days})
     label = f"Climatology {used[0]}" + (f"–{used[-1]}" if used[1:] else "")
     return Forecast("climatology", "climatology", FixedMap(cube, rates, digest(rates)), reading, label)

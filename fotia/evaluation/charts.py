@@ -13,7 +13,7 @@ from scipy.special import gammaincinv
 
 from fotia.evaluation.comparison import CURVE_AREAS, Pair, recall_at, recall_curve
 from fotia.evaluation.day_statistics import HISTOGRAM_EDGES
-from fotia.evaluation.drawing import INK, MUTED, UNSCORED
+from fotia.evaluation.drawing import INK, MUTED
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.results import Evaluation
 from fotia.evaluation.scoring import ScoredDay
@@ -23,7 +23,7 @@ WIDTH = 10.0
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _COLOURS = ("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#e69f00", "#000000")
-_BASELINE_COLOURS = ("#d55e00", "#8c6d31", "#6a51a3")
+_BASELINE_COLOURS = ("#d55e00", "#6a51a3", "#4d4d4d")
 _CHANCE: dict[str, Any] = {"color": "#98a2ae", "linestyle": (0, (1, 2)), "linewidth": 1.4}
 
 
@@ -101,7 +101,7 @@ def daily_recall_chart(evaluation: Evaluation) -> Figure:
     recall = recall.dropna(how="all").dropna(axis=1, how="all")
     figure, (axes,) = panels(1.15 + 0.27 * len(recall), left=2.1, right=1.1)
     image = axes.imshow(recall.to_numpy(), "cividis", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
-    axes.set(title="Daily recall, fire day by fire day", facecolor=UNSCORED)
+    axes.set(title="Daily recall, fire day by fire day", facecolor="white")
     axes.set_yticks(range(len(recall)), [short(season.forecasts[name].title) for name in recall.index])
     shown = range(0, recall.shape[1], -(-recall.shape[1] // 9))
     axes.set_xticks(shown, [f"{recall.columns[place]:%d %b\n%Y}" for place in shown])
@@ -124,7 +124,9 @@ def no_fire_chart(evaluation: Evaluation, chosen: Sequence[ScoredDay]) -> Figure
             if counts and forecast.kind != "climatology":
                 # Powers of ten by hand: a logarithmic axis takes several times as long to draw.
                 shares = np.log10(np.maximum(np.sum(counts, axis=0) / np.sum(counts), 1e-9))
-                axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **styles[name])
+                is_classes = all(day.own[name].knots.shape[1] <= 10 for day in season.days_of(name))
+                marks = {"linestyle": "", "marker": "D", "markersize": 4} if is_classes else {}
+                axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **styles[name] | marks)
         axes.axvspan(0.4, 0.6, color="#f1f3f6", zorder=0)
         axes.set_yticks([-4, -2, 0], [] if number % 4 else ["0.01%", "1%", "100%"])
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])

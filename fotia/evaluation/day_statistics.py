@@ -13,7 +13,7 @@ from fotia.evaluation.survival import knots_of
 
 # The paper's noise: values near the threshold, both ends included.
 UNDECIDED = 0.4, 0.6
-HISTOGRAM_EDGES = np.linspace(0, 1, 51)
+HISTOGRAM_EDGES = np.arange(51) / 50
 # Real chances of fire are tiny, so their bins are half a decade wide.
 CHANCE_EDGES = np.concatenate([[0], 10 ** np.arange(-9, 0.1, 0.5)])
 
@@ -88,7 +88,7 @@ def day_statistics(
         mean=mean / reading.scale,
         skewness=skewness,
         undecided=int(ordered.searchsorted(high, "right") - ordered.searchsorted(low)),
-        histogram=_counts(ordered, HISTOGRAM_EDGES[1:-1] * reading.scale),
+        histogram=_counts(ordered, np.round(HISTOGRAM_EDGES[1:-1] * reading.scale, 15)),
         class_cells=_counts(ordered, np.array(reading.class_limits)),
         knots=knots_of(ordered),
         reliability=_reliability(chances, reading.chances(ranks.scores[ranks.scored])),

@@ -122,10 +122,11 @@ def draw_map(
     return figure
 
 
-def mark_fires(axes: Axes, rows: np.ndarray, columns: np.ndarray, size: float = 5) -> Line2D:
-    return axes.plot(columns, rows, "o", ms=size, mfc=FIRE, mec=INK, mew=0.7, label="fire", scalex=False, scaley=False)[
-        0
-    ]
+def mark_fires(axes: Axes, rows: np.ndarray, columns: np.ndarray, size: float = 4.5) -> Line2D:
+    """Dots on darker dots, so that the pixels of one fire merge into one outlined shape. Returns a legend key."""
+    for colour, width in ((INK, size + 1.6), (FIRE, size)):
+        axes.plot(columns, rows, "o", color=colour, markersize=width, markeredgewidth=0, scalex=False, scaley=False)
+    return Line2D([], [], linestyle="", marker="o", markerfacecolor=FIRE, markeredgecolor=INK, label="fire")
 
 
 def rgb(colour: str) -> np.ndarray:

@@ -10,8 +10,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
-from fotia.base.days import describe_days, parse_days
-from fotia.base.errors import FotiaError
+from fotia.base.days import parse_days
 from fotia.evaluation import drawing
 from fotia.evaluation.charts import WIDTH, short
 from fotia.evaluation.forecast import Forecast
@@ -48,8 +47,6 @@ def days_to_show(season: Season, leader: str) -> tuple[list[ScoredDay], list[Sco
     Those are no-fire days spread evenly from the leader's calmest map to its most alarmed, and the worst fire days.
     """
     named = set(parse_days(season.settings.show_days))
-    if unscored := named - {day.day for day in season.days}:
-        raise FotiaError(f"Cannot show {describe_days(unscored)}: only scored days can be shown.")
     quiet = sorted((d for d in season.days_of(leader) if d.fires.is_quiet), key=lambda day: day.own[leader].mean)
     quiet = [quiet[round(place)] for place in np.linspace(0, len(quiet) - 1, min(len(quiet), _NO_FIRE_DAYS))]
     burning = sorted(
@@ -86,7 +83,7 @@ def map_sheet(season: Season, backdrop: Backdrop, days: Sequence[ScoredDay]) -> 
             place = Affine2D().translate(0.5, 0.5).scale(width / columns, height / rows).translate(left, top)
             axes.add_artist(PathPatch(place.transform_path(coast), fill=False, edgecolor=drawing.COAST, linewidth=0.25))
             fires = place.transform(np.column_stack([day.fires.columns, day.fires.rows]) / backdrop.stride)
-            drawing.mark_fires(axes, fires[:, 1], fires[:, 0], size=4)
+            drawing.mark_fires(axes, fires[:, 1], fires[:, 0], size=3)
             if forecast.name not in day.own:
                 axes.text(left + width / 2, top + height / 2, "no map", ha="center", backgroundcolor="white")
     for row, forecast in enumerate(forecasts):

@@ -154,6 +154,6 @@ def _table(frame: pd.DataFrame, columns: Columns) -> Table:
 
 def _cell(value: Any, style: str) -> tuple[str, str]:
     if isinstance(value, Estimate):
-        interval = "" if pd.isna(value.low) else f"{value.low:{style}} to {value.high:{style}}"
-        return _cell(value.value, style)[0], interval
+        middle, low, high = (_cell(number, style)[0] for number in value)
+        return middle, "" if low == high else f"{low} to {high}"
     return "–" if pd.isna(value) else format(value, style), ""

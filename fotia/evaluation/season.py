@@ -80,7 +80,10 @@ def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[i
     if empty := [what for what, days in (asked or {"any season": []}).items() if held.isdisjoint(days)]:
         months = "" if settings.days else f" (months {listed(settings.months, 12)})"
         raise FotiaError(f"{cube.label} has no day of {listed(empty)}{months}. It holds {describe_days(held)}.")
-    return parse_days(day for days in asked.values() for day in days)
+    wanted = parse_days(day for days in asked.values() for day in days)
+    if unscored := set(parse_days(settings.show_days)) - (held & set(wanted)):
+        raise FotiaError(f"Cannot show {describe_days(unscored)}: only scored days can be shown.")
+    return wanted
 
 
 def days_in(year: int, months: Sequence[int]) -> list[date]:

@@ -137,7 +137,7 @@ def _index_reading(
     if index:
         reading = Reading(index.threshold, index.scale, tuple(sorted(index.class_limits)))
         return reading if threshold is None else replace(reading, threshold=threshold), ()
-    high = float(probe.max(initial=0)) or 1
+    high = float(f"{probe.max(initial=0):.2g}") or 1
     classes = tuple(range(2, int(high) + 1)) if 1 < high <= 10 and probe.min() >= 1 and not (probe % 1).any() else ()
     note = f"{name} is not a probability and has no --threshold, so it is scored by how it ranks the land."
     return Reading(threshold, high, classes), (note,) if threshold is None else ()

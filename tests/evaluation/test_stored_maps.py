@@ -1,0 +1,122 @@
+import numpy as np
+import pandas as pd
+import pytest
+import rioxarray  # noqa: F401
+import xarray as xr
+
+from fotia import FotiaError
+from fotia.workflows.evaluate import evaluate
+from tests.evaluation.cases import cube_of, daily, season
+
+FIRES, COVER, _SCORES = season(6, (10, 12))
+# In 64ths, which percentages and packed integers hold exactly.
+CLEAN = daily((_SCORES * 64).round() / 64).rename("p")
+CLEAN[:, 0, 5], CLEAN[:, 1, 5], CLEAN[:, 2, 5] = 1, 0.5, np.nan
+
+
+def days_of(maps, **options):
+    return evaluate(cube_of(FIRES, COVER), maps=maps, report=False, **options).days
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return days_of({"maps": CLEAN})
+
+
+def by_day(folder, name, write):
+    folder.mkdir()
+    for layer in CLEAN:
+        write(layer, folder / f"{pd.Timestamp(layer.time.values):{name}}")
+    return folder
+
+
+def tiff(layer, path):
+    layer.fillna(-1).rio.write_nodata(-1).rio.write_crs(4326).rio.to_raster(path, driver="GTiff")
+
+
+def hours(count):
+    return CLEAN.assign_coords(time=CLEAN.time + np.timedelta64(count, "h"))
+
+
+QUIRKS = {
+    "south first": CLEAN[:, ::-1],
+    "other names and order": CLEAN.rename(y="latitude", x="lon", time="valid_time").transpose("lon", ...),
+    "float32 grid": CLEAN.assign_coords(y=CLEAN.y.astype("f4"), x=CLEAN.x.astype("f4")),
+    "float64 values": CLEAN.astype(float),
+    "stamped 10:00": hours(10),
+    "unsorted days": hours(12)[[3, 1, 0, 5, 2, 4]],
+    "labelled percent": (CLEAN * 100).assign_attrs(units="%"),
+    "bare percent": CLEAN * 100,
+    "-9999": CLEAN.where(COVER > 0).fillna(-9999),
+    "percent and 255": (CLEAN * 100).fillna(255),
+    "-1": CLEAN.fillna(-1),
+    "netCDF's own fill": CLEAN.fillna(9.96921e36),
+    "a band axis": CLEAN.expand_dims(band=[1]),
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+def test_a_quirky_file_scores_as_the_clean_one(tmp_path, clean, quirk):
+    QUIRKS[quirk].to_netcdf(tmp_path / "maps.nc")
+    pd.testing.assert_frame_equal(days_of(tmp_path / "maps.nc"), clean)
+
+
+@pytest.mark.parametrize("form", ["zarr", "packed", "tiffs", "compact names", "scalar time", "no time"])
+def test_every_store_scores_as_the_clean_one(tmp_path, clean, form):
+    path = tmp_path / "maps"
+    if form == "zarr":
+        CLEAN.to_zarr(path := tmp_path / "maps.zarr", consolidated=False)
+    elif form == "packed":
+        CLEAN.to_netcdf(path, encoding={"p": {"dtype": "int16", "scale_factor": 1 / 64, "_FillValue": -1}})
+    elif form == "scalar time":
+        by_day(path, "day%j.nc", xr.DataArray.to_netcdf)
+    elif form == "no time":
+        by_day(path, "%Y_%m_%d.nc", lambda layer, file: layer.drop_vars("time").to_netcdf(file))
+    else:
+        by_day(path, "risk_%Y-%m-%d.tif" if form == "tiffs" else "v2_%Y%m%d1200.TIFF", tiff)
+    pd.testing.assert_frame_equal(days_of(path), clean)
+
+
+def test_another_grid_is_refused_unless_regridding_is_asked_for(clean):
+    with pytest.raises(FotiaError, match="another grid.*--regrid"):
+        days_of(CLEAN.assign_coords(x=CLEAN.x + 0.005))
+    projected = CLEAN.rio.write_crs(4326).rio.reproject(2100, resolution=200)
+    pd.testing.assert_frame_equal(days_of({"maps": projected}, regrid=True), clean)
+    assert (days_of(CLEAN[:, :, :8], regrid=True).cells == 4 * 10 - 1).all()
+    with pytest.raises(FotiaError, match="does not overlap"):
+        days_of(CLEAN.assign_coords(x=CLEAN.x + 9), regrid=True)
+
+
+def test_an_index_is_ranked_and_flags_only_with_a_threshold(clean):
+    ranked, flagged = days_of({"maps": CLEAN * 3}), days_of({"maps": CLEAN * 70}, thresholds={"maps": 35})
+    assert ranked.recall.isna().all() and ranked.recall_top_10.equals(clean.recall_top_10)
+    assert flagged.recall.equals(clean.recall) and flagged.flagged_share.equals(clean.flagged_share)
+
+
+@pytest.mark.parametrize(
+    ("maps", "cause"),
+    [
+        (CLEAN[[0, 0, 1]], "repeats 2021-07-01"),
+        (hours(24 * 365), "no map for 2021-07-01..2021-09-30. It holds 2022"),
+        (xr.Dataset({"p": CLEAN, "q": CLEAN}), "single .* several: p, q"),
+        (CLEAN * daily([[[1]], [[100]], [[1]], [[1]], [[1]], [[1]]]).values, "from 0 to 1, but holds .* on 2021-07-02"),
+        (CLEAN * np.nan, "has no map .* empty"),
+        ("nowhere.nc", "does not exist"),
+    ],
+)
+def test_unusable_maps_name_the_cause(maps, cause):
+    with pytest.raises(FotiaError, match=cause):
+        days_of(maps)
+
+
+def test_unusable_folders_name_the_cause(tmp_path):
+    with pytest.raises(FotiaError, match="no date such as"):
+        days_of(by_day(tmp_path / "day-first", "%d-%m-%Y.tif", tiff))
+    folder = by_day(tmp_path / "maps", "%Y-%m-%d.tif", tiff)
+    tiff(CLEAN[0], folder / "again_20210701.tif")
+    with pytest.raises(FotiaError, match="two maps for 2021-07-01"):
+        days_of(folder)
+    (folder / "again_20210701.tif").unlink()
+    (folder / "2021-07-03.tif").write_bytes((folder / "2021-07-03.tif").read_bytes()[:-200])
+    with pytest.raises(FotiaError, match="2021-07-03.tif; it is truncated"):
+        days_of(folder)
