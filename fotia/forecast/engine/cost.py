@@ -5,7 +5,7 @@ from collections import defaultdict
 import torch
 
 from fotia.forecast.engine.plan import Plan
-from fotia.forecast.engine.stages import Stage
+from fotia.forecast.engine.stages import Stage, stored_types
 
 # In float32 multiply-adds that take as long on a CPU: reading one tap, and passing once over one value.
 _TAP = 600
@@ -18,10 +18,10 @@ def tile_bytes(plan: Plan, dtype: torch.dtype, height: int, width: int) -> int:
     first, last = plan.reach
     area = (height + last - first) * (width + last - first)
     buffers: dict[str, int] = defaultdict(int)
+    types = stored_types(plan.stages, dtype)
     for number, stage in enumerate(plan.stages):
         cells = int(plan.cells(number, height, width).sum())
-        size = 4 if number == len(plan.stages) - 1 else dtype.itemsize
-        buffers[stage.buffer] = max(buffers[stage.buffer], cells * stage.width * size)
+        buffers[stage.buffer] = max(buffers[stage.buffer], cells * stage.width * types[number].itemsize)
         buffers["layout"] += 4 * (cells + area * plan.classes(number))
         if stage.kind == "day":
             buffers["inputs"] += 4 * area * stage.width
@@ -32,12 +32,12 @@ def tile_bytes(plan: Plan, dtype: torch.dtype, height: int, width: int) -> int:
 
 def tile_work(plan: Plan, dtype: torch.dtype, side: int) -> float:
     """The work of one member on a square tile without sea."""
-    work = 0.0
+    work, types = 0.0, stored_types(plan.stages, dtype)
     for number, stage in enumerate(plan.stages):
         cells = plan.cells(number, side, side)
         for group in plan.groups[number]:
             taps = len(group.kernel)
-            products = taps * multiply_adds(plan.stages, stage) * dtype.itemsize / 4
+            products = taps * multiply_adds(plan.stages, stage) * types[number - 1].itemsize / 4
             work += cells[group.classes].sum() * (products + taps * _TAP + _PASSES[stage.kind] * stage.width * _VALUE)
     return work
 

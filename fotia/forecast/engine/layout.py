@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from fotia.forecast.engine.plan import Group, Plan
 
@@ -31,10 +30,12 @@ class Layout:
         self.plan, self._width, self.area = plan, mask.shape[1], mask.numel()
         self._cells: dict[int, list[Tensor]] = {}
         self._rows: dict[int, Tensor] = {}
-        needed = {len(plan.stages) - 1: mask.view(1, -1)}
+        # How many cells read each cell (class, place) of a stage. PyTorch adds integers far faster than booleans.
+        readers = {len(plan.stages) - 1: mask.view(1, -1).int()}
         for stage in reversed(range(len(plan.stages))):
-            self._list(stage, needed[stage])
-            self._spread(stage, needed)
+            needed = readers.pop(stage).clamp_(max=1)
+            self._list(stage, needed.bool())
+            self._spread(stage, needed, readers)
 
     def count(self, stage: int) -> int:
         return sum(map(len, self._cells[stage]))
@@ -47,7 +48,7 @@ class Layout:
         start = 0
         for group, cells in zip(self.plan.groups[stage], self._cells[stage], strict=True):
             steps = [self._steps(group, read) for read in range(len(group.reads))]
-            padded = functional.pad(cells[None], (0, -len(cells) % GRAIN), mode="replicate")[0]
+            padded = torch.cat([cells, cells[-1:].expand(-len(cells) % GRAIN)])
             for done in range(0, len(padded), most):
                 part = padded[done : done + most]
                 reads = self._look_up(group, steps, part) or [part[:, None]]
@@ -61,18 +62,16 @@ class Layout:
         self._rows[stage] = cells.new_empty(needed.numel())
         self._rows[stage].index_put_((cells,), torch.arange(len(cells), dtype=cells.dtype, device=cells.device))
 
-    def _spread(self, stage: int, needed: dict[int, Tensor]) -> None:
-        """Mark what the stage's cells read."""
-        here = needed.pop(stage)
+    def _spread(self, stage: int, needed: Tensor, readers: dict[int, Tensor]) -> None:
         for group in self.plan.groups[stage]:
             for taps in group.reads:
-                if taps.source not in needed:
-                    needed[taps.source] = here.new_zeros(self.plan.classes(taps.source), self.area)
-                classes = torch.as_tensor(taps.classes.T.copy(), device=here.device)
+                if taps.source not in readers:
+                    readers[taps.source] = needed.new_zeros(self.plan.classes(taps.source), self.area)
+                classes = torch.as_tensor(taps.classes.T.copy(), dtype=torch.int32, device=needed.device)
                 for sources, shift in zip(classes, (taps.shifts @ (self._width, 1)).tolist(), strict=True):
                     ahead, behind = max(shift, 0), max(-shift, 0)
-                    readers = here[group.classes, behind : self.area - ahead]
-                    needed[taps.source][:, ahead : self.area - behind].index_add_(0, sources, readers)
+                    cells = needed[group.classes, behind : self.area - ahead]
+                    readers[taps.source][:, ahead : self.area - behind].index_add_(0, sources, cells)
 
     def _steps(self, group: Group, read: int) -> Tensor:
         """What to add to a cell of each class to reach each of its taps."""
@@ -81,9 +80,10 @@ class Layout:
         return torch.as_tensor(steps, dtype=torch.int32, device=self._rows[0].device)
 
     def _look_up(self, group: Group, steps: list[Tensor], cells: Tensor) -> list[Tensor]:
-        if group.classes.stop - group.classes.start > 1:
-            classes = cells // self.area - group.classes.start
-            steps = [step.index_select(0, classes) for step in steps]
+        # Most batches on a CPU lie within one class, and one row of steps serves all their cells.
+        alike = cells.is_cpu and int(cells[0]) // self.area == int(cells[-1]) // self.area
+        classes = (cells[:1] if alike else cells) // self.area - group.classes.start
+        steps = [step.index_select(0, classes) for step in steps]
         return [
             self._rows[taps.source].index_select(0, (step + cells[:, None]).view(-1)).view(len(cells), -1)
             for taps, step in zip(group.reads, steps, strict=True)

@@ -73,4 +73,6 @@ def _cut(planes: np.ndarray, box: Box) -> Tensor:
     inside = planes[:, top : box.top + box.height, left : box.left + box.width]
     above, before = top - box.top, left - box.left
     below, after = box.height - above - inside.shape[1], box.width - before - inside.shape[2]
-    return torch.from_numpy(np.pad(inside, ((0, 0), (above, below), (before, after)), mode="edge"))
+    if above or below or before or after:
+        inside = np.pad(inside, ((0, 0), (above, below), (before, after)), mode="edge")
+    return torch.from_numpy(np.require(inside, requirements="CW"))

@@ -15,12 +15,13 @@ from fotia.forecast.engine.fused import FusedStep
 from fotia.forecast.engine.layout import GRAIN, Batch, Layout
 from fotia.forecast.engine.plan import Depth, Group, Plan, plan_for
 from fotia.forecast.engine.scene import Box, Scene, tiles
-from fotia.forecast.engine.stages import Program, Weights
+from fotia.forecast.engine.stages import Program, Weights, stored_types
 
 _LARGEST_SIDE = 1024
 _CPU_BYTES = 440_000_000
 _GPU_BYTES = 8_000_000_000
-_CPU_BATCH = 1024
+# Cells at a time: for each CPU thread about what its cache holds.
+_CPU_BATCH = 3072
 _GPU_BATCH = 1 << 19
 # The tap of a 3 x 3 window that is the cell itself.
 _MIDDLE = (4, 1)
@@ -41,7 +42,7 @@ class Runner:
         self.programs, self.scene, self.device = programs, scene, device
         self._scratch = Scratch(device)
         self._prepared: dict[tuple[object, ...], Any] = {}
-        self._batch = _CPU_BATCH * torch.get_num_threads() if device.type == "cpu" else _GPU_BATCH
+        self._batch = _CPU_BATCH * min(torch.get_num_threads(), 8) if device.type == "cpu" else _GPU_BATCH
         self._budget = _CPU_BYTES
         if device.type == "cuda":
             self._budget = min(_GPU_BYTES, torch.cuda.get_device_properties(device).total_memory // 4)
@@ -88,10 +89,10 @@ class Runner:
     def _run(self, program: Program, recipe: Recipe, layout: Layout, days: Tensor) -> Tensor:
         values: list[Tensor] = []
         states: dict[int, State] = {}
-        inputs, last = iter(days), len(program.stages) - 1
+        inputs, last, types = iter(days), len(program.stages) - 1, stored_types(program.stages, recipe.dtype)
         for number, (stage, weights) in enumerate(zip(program.stages, program.weights, strict=True)):
             shape = layout.count(number) + GRAIN, stage.width
-            values.append(self._scratch.get(stage.buffer, torch.float32 if number == last else recipe.dtype, *shape))
+            values.append(self._scratch.get(stage.buffer, types[number], *shape))
             batches = layout.batches(number, self._batch_for(layout.plan.groups[number]))
             if stage.kind == "step":
                 states[number] = State(values[-1], self._scratch.get(f"{stage.buffer} memory", torch.float32, *shape))

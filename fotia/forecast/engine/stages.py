@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from fotia.forecast.networks import ChannelNorm, ConvLSTM, Network, describe
 from fotia.forecast.networks.description import layers_of
@@ -71,6 +72,16 @@ class _Unknown(Exception):
     """The layers are arranged in a way that only the patch-by-patch method can run."""
 
 
+def stored_types(stages: tuple[Stage, ...], dtype: torch.dtype) -> list[torch.dtype]:
+    """The type of each stage's values, which is also what the next stage multiplies in.
+
+    What follows a recurrence is little work but would make most of bfloat16's error, so it stays in float32.
+    """
+    steps = [number for number, stage in enumerate(stages) if stage.kind == "step"]
+    half = steps[-1] if steps and dtype == torch.bfloat16 else len(stages) - 1
+    return [dtype] * half + [torch.float32] * (len(stages) - half)
+
+
 def program_of(network: Network, channels: int) -> Program | None:
     """None for a network whose work cannot be shared. The network must be in evaluation mode and fit the channels."""
     if describe(network) is None:
@@ -120,7 +131,12 @@ class _Builder:
     def _pointwise(self, layer: nn.Module) -> None:
         if self.stages[-1].kind == "step":
             self._add("max", [self._last()], Weights())
-        self.weights[-1].pointwise.append(layer)
+        last = self.weights[-1]
+        if isinstance(layer, nn.BatchNorm2d) and self.stages[-1].kind == "product" and not last.pointwise:
+            statistics = layer.running_mean, layer.running_var, layer.eps, layer.weight, layer.bias
+            last.matrix, last.bias = fuse_conv_bn_weights(last.matrix, last.bias, *statistics)  # type: ignore[arg-type]
+        else:
+            last.pointwise.append(layer)
 
     def _recurrent(self, layer: ConvLSTM) -> None:
         # The candidate's tanh(x) is computed as 2 sigmoid(2x) - 1, so that one sigmoid serves all four gates.
