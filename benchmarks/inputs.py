@@ -46,3 +46,19 @@ def trained_model(name: str, seamless: bool = False, members: int = 1) -> Path:
         sampling = {"max_positives": 400 if seamless else 800}
         train(training_cube(), path, network=name, seamless=seamless, members=members, sampling=sampling, **recipe)
     return path
+
+
+def sevenfold(name: str, seamless: bool = False) -> Path:
+    """Seven copies of a trained model, which take as long to map as seven members do."""
+    from fotia.forecast.model import load_model, save_model
+
+    model = load_model(trained_model(name, seamless))
+    path = model.path.with_name(f"{model.name}-seven-times")
+    if not path.exists():
+        save_model(path, model.networks * 7, model.features, model.training)
+    return path
+
+
+def tenfold_cube() -> Path:
+    """Ten times the cells of the full grid, on a synthetic coast: 8 GB."""
+    return _cube("tenfold.nc", "3109x3962", f"2021-07-25..{FULL_DAY}")

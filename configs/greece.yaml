@@ -14,6 +14,12 @@ profile:
     population: {}
     past_hotspots: {}
     past_fires: {}
+    forest: {variable: land_cover, classes: [1, 2, 3, 4, 5]}
+    woody: {variable: land_cover, classes: [8]}
+    open: {variable: land_cover, classes: [6, 7, 9, 10]}
+    crops: {variable: land_cover, classes: [12, 14]}
+    urban: {variable: land_cover, classes: [13]}
+    water: {variable: land_cover, classes: [0]}
   land_cover:
     variable: land_cover
     susceptible: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14]
@@ -26,13 +32,25 @@ profile:
   indices:
     official_class: {label: Official class, threshold: 3.5, scale: 5, class_limits: [2, 3, 4, 5]}
 
+# Every choice here was made on 2024.
 train:
-  network: basic-cnn
+  network: deeper-cnn-1
+  members: 3
   epochs: 12
   learning_rate: 0.001
   years: {train: 2023, validation: 2024, test: []}
-  sampling: {negatives_from: same-day, match_land_cover: false, fires_at_least: 0.5}
+  sampling:
+    # The question is where a day's fires start, so negatives come from the same day and any land cover.
+    negatives_from: same-day
+    match_land_cover: false
+    negatives_per_positive: 4
+    # One season has few fires of 5 ha.
+    fires_at_least: 0.5
 
 map:
   date: 2025-07-01..2025-09-30
   out: ../runs/greece/maps
+
+evaluate:
+  season: 2025
+  out: ../runs/greece/evaluation

@@ -31,8 +31,8 @@ def over_days(
         client.wait_for_workers(1)
         size = min(_MOST_DAYS_PER_BATCH, max(1, len(days) // (2 * len(client.nthreads()))))
         batches = (days[start : start + size] for start in range(0, len(days), size))
-        futures = as_completed([client.submit(_finish, work, batch, pure=False) for batch in batches])
-        for future in futures:
+        futures = [client.submit(_finish, work, batch, pure=False) for batch in batches]
+        for future in as_completed(futures, loop=client.loop):
             yield from future.result()
 
 

@@ -1,0 +1,15 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def demo(out: Annotated[Path, Option(help="A new folder.")] = Path("demo")) -> None:
+    """Make a small synthetic cube, train on it, map it and score the maps."""
+    from fotia.workflows import demo as workflow
+
+    print(workflow.demo(out))
+    print("\nThe cube is synthetic, so these scores say nothing about real fires.")
+    print(f"Report:   {out / 'evaluation' / 'report.html'}")
+    print(f"Pictures: {out / 'evaluation' / 'figures'}")
+    print(f"Maps:     {out / 'maps'}")
