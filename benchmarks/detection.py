@@ -47,7 +47,7 @@ def _compare(product: Path, scene: str) -> list[Result]:
     command_seconds, peak = _command(product)
     return [
         Result(f"three rules, {scene}", seconds, "whole-array NumPy", numpy_seconds, 5, note),
-        Result(f"three rules, {scene}", seconds, "reading the bands", reading, 1 / 1.5),
+        Result(f"three rules, {scene}", seconds, "reading the bands", reading, 1 / 1.5, "either target suffices"),
         Result(
             f"`fotia detect --method vote`, {scene}",
             command_seconds,

@@ -35,10 +35,12 @@ def cluster_pixels(fire: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     # A spare column keeps the end of a row from touching the start of the next.
     pitch = fire.shape[1] + 1
     places = rows * pitch + columns
-    neighbours = places[:, None] + np.array([1, pitch - 1, pitch, pitch + 1])
-    nearest = np.searchsorted(places, neighbours).clip(max=len(places) - 1)
-    burning = places[nearest] == neighbours
-    return rows, columns, components(len(places), np.nonzero(burning)[0], nearest[burning])
+    first, second = [], []
+    for step in (1, pitch - 1, pitch, pitch + 1):
+        nearest = np.searchsorted(places, places + step).clip(max=len(places) - 1)
+        first.append(np.flatnonzero(places[nearest] == places + step).astype(np.int32))
+        second.append(nearest[first[-1]].astype(np.int32))
+    return rows, columns, components(len(places), np.concatenate(first), np.concatenate(second))
 
 
 def fire_clusters(mask: xr.DataArray) -> gpd.GeoDataFrame:

@@ -10,8 +10,7 @@ from fotia.detection.clusters import clusters_geojson, fire_clusters
 from fotia.detection.masks import labelled_mask, mask_geotiff
 from fotia.detection.outputs import claimed
 from fotia.detection.pictures import overview_png
-from fotia.detection.scan import WINDOW, rule_mask
-from fotia.detection.scene import Scene, open_scene
+from fotia.detection.scene import WINDOW, Scene, open_scene
 from fotia.detection.settings import RULES, plain_name
 
 
@@ -57,7 +56,10 @@ def write_detection(
 
 
 def scene_mask(scene: Scene, method: Path | str, window: int = WINDOW, device: str = "auto") -> xr.DataArray:
+    # Numba and torch are each slow and large to import, and no method needs both.
     if (rule := plain_name(method)) in RULES:
+        from fotia.detection.scan import rule_mask
+
         return labelled_mask(rule_mask(scene, rule, window), scene, rule)
     if not Path(method).is_dir():
         raise FotiaError(f"{method} is neither a rule ({listed(RULES)}) nor the folder of a model.")

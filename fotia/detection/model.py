@@ -35,8 +35,11 @@ class Segmenter:
 
     def mask(self, scene: Scene) -> np.ndarray:
         """Fire is where its probability is above a half."""
-        strips = self.probability(scene)
-        return np.concatenate([np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5) for strip in strips])
+        mask, top = np.empty(scene.frame.shape, np.uint8), 0
+        for strip in self.probability(scene):
+            mask[top : top + len(strip)] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5)
+            top += len(strip)
+        return mask
 
     def probability(self, scene: Scene) -> Iterator[np.ndarray]:
         """The probability of fire, in strips from the top; NaN where there is no data.

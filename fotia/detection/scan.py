@@ -15,10 +15,7 @@ from fotia.detection.masks import NO_DATA
 from fotia.detection.names import parse_name
 from fotia.detection.rasters import Box
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
-from fotia.detection.scene import SUN_TAG, Scene
-
-# The side of the tiles in which USGS stores a band.
-WINDOW = 256
+from fotia.detection.scene import SUN_TAG, WINDOW, Scene
 
 _MOST_WINDOWS_PER_BOX = 8
 _ALL = SCHROEDER | MURPHY | KUMAR_ROY

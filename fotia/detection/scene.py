@@ -22,9 +22,11 @@ from fotia.detection.settings import TEN_BANDS
 # The multiplier and offset of every Level-1 product so far, which a patch is taken to have.
 USUAL_SCALING = (2e-5, -0.1)
 SUN_TAG = "SUN_ELEVATION"
+# The side of the tiles in which USGS stores a band.
+WINDOW = 256
 
 # By default GDAL keeps a twentieth of the machine's memory in decoded blocks. This holds three rows of them.
-_GDAL = {"GDAL_CACHEMAX": 192 << 20, "GDAL_NUM_THREADS": "ALL_CPUS", "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
+_GDAL = {"GDAL_CACHEMAX": 128 << 20, "GDAL_NUM_THREADS": "ALL_CPUS", "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,9 @@ def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: Recipe) -> str:
         f"Unless an entry says otherwise: {recipe.network}, size {recipe.size}, {recipe.loss}, "
         f"bands {', '.join(map(str, recipe.bands))}, "
         f"{recipe.steps:,} steps of {recipe.batch_size} tiles of {recipe.tile} pixels. "
-        "Figures are percentages, as mean ± standard deviation over test folds. The paper's are for the Land8Fire data "
-        "set and its own recipe, and can be compared only with a study of that data set.",
+        "Figures are percentages, as mean ± standard deviation over test folds; a fold where nothing is flagged has no "
+        "precision, and is left out of that mean. The paper's figures are for the Land8Fire data set and its own "
+        "recipe, and can be compared only with a study of that data set.",
     ]
     for comparison, entries in summary.groupby("comparison", sort=False):
         rows = entries.to_dict("records")
