@@ -7,6 +7,7 @@ from .datacube.cube import open_cube as open_cube
 from .datacube.profile import Profile as Profile
 from .datacube.rechunk import rechunk_cube as rechunk_cube
 from .datacube.synth import synthesize as synthesize
+from .detection.clusters import fire_clusters as fire_clusters
 from .detection.detector import detect as detect
 from .detection.detector import write_detection as write_detection
 from .detection.labels import export_for_labelling as export_for_labelling
