@@ -25,6 +25,8 @@ class DayFires:
 
     burned: np.ndarray
     unknown: np.ndarray | None = None
+    # The fire layer as stored, which may hold areas or counts.
+    values: np.ndarray | None = None
 
 
 class Cube:
@@ -89,9 +91,9 @@ class Cube:
         least = spec.at_least if at_least is None else at_least
         burned = values >= least if least > 0 else values > 0
         if spec.missing == "unburned":
-            return DayFires(burned) if burned.any() or self._is_quiet(day, values) else None
+            return DayFires(burned, None, values) if burned.any() or self._is_quiet(day, values) else None
         unknown = np.isnan(values)
-        return None if unknown.all() else DayFires(burned, unknown if unknown.any() else None)
+        return None if unknown.all() else DayFires(burned, unknown if unknown.any() else None, values)
 
     @property
     def fire_profile(self) -> Fires:

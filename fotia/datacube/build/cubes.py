@@ -14,6 +14,7 @@ from fotia.base.days import Days, days_between, describe_days, parse_days
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive, refuse_to_overwrite
+from fotia.base.progress import log
 from fotia.base.refresh import refreshed
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.build import weather
@@ -142,6 +143,8 @@ def _new_days(
     asked: list[date], held: list[date], hourly: WeatherSource | None, others: list[DailySource]
 ) -> list[date]:
     """Weather sets the pace, and every new day must have it. A composite, which lasts into the future, never does."""
+    if hourly and not asked:
+        hourly.refuse_lost_variables()
     leading = [hourly] if hourly else [source for source in others if not isinstance(source, DatedRasters)]
     offered = {day for source in leading for day in source.offers}
     if not (asked or held or offered):
@@ -150,9 +153,11 @@ def _new_days(
         )
     if not asked and offered and max(offered) >= (first := held[-1] + timedelta(1) if held else min(offered)):
         asked = days_between(first, max(offered))
+    if hourly and (partial := hourly.why_not(max([*held[-1:], *asked]) + timedelta(1))):
+        log.info("The next day is not whole: %s.", partial)
     if hourly and (lacking := sorted(set(asked) - set(held) - offered)):
         raise FotiaError(
-            f"The weather for {describe_days(lacking)} is missing: {hourly.why_not(lacking[0])}. "
+            f"The weather for {describe_days(lacking)} is missing: {hourly.why_not(lacking[0]) or 'no file has it'}. "
             "To leave days out, such as a winter, name the others with --days."
         )
     return asked
@@ -163,5 +168,5 @@ def _list_unused(cube: Path, tables: list[pd.DataFrame], days: list[date]) -> pd
     unused = pd.concat(tables, ignore_index=True)
     unused = unused[unused["date"].isna() | unused["date"].isin(days)]
     with refreshed(cube.with_name(f"{cube.name}.unused.csv")) as scratch:
-        write_csv(scratch, unused)
+        write_csv(scratch, unused.assign(file=unused["file"].map(lambda file: Path(file).name)))
     return unused

@@ -11,6 +11,7 @@ from pyproj import Transformer
 from rasterio.features import geometry_mask
 
 from fotia.base.days import parse_days
+from fotia.base.errors import FotiaError
 from fotia.datacube.build.catalogue import find_files
 from fotia.datacube.build.rows import Rows, selectors
 from fotia.datacube.build.settings import BurntAreas, Firms, Incidents
@@ -32,6 +33,8 @@ class ListedFires:
         self.variables = {name: Stored(attrs=_attributes(settings))}
         read = [_read(path, settings, grid) for path in find_files(settings.files)]
         self.unused = [rows.unused() for rows, _ in read]
+        if isinstance(settings, Incidents) and read and all(fires.empty for _, fires in read):
+            read[0][0].refuse_if_none_left()
         self._fires: dict[date, tuple[np.ndarray, np.ndarray]] = {}
         if read:
             fires = _without_overlap([fires for _, fires in read])
@@ -82,9 +85,13 @@ def _incidents(path: Path, settings: Incidents, grid: Grid) -> tuple[Rows, pd.Da
         garbled = (areas.isna() & rows.cells[settings.area].notna() | (areas < 0)).any(axis=1)
         rows.reject(garbled | areas.isna().all(axis=1), "no readable area")
         amounts = areas.sum(axis=1).to_numpy() * settings.to_hectares
-    fires = _located(rows, numbers[settings.lon], numbers[settings.lat], amounts, settings.crs, grid)
-    # Swapped or projected coordinates would otherwise make every day fire-free.
-    rows.refuse_if_none_left()
+    x, y = numbers[settings.lon].to_numpy(), numbers[settings.lat].to_numpy()
+    to_degrees = Transformer.from_crs(parse_crs(settings.crs), WGS84, always_xy=True).transform
+    rows.reject((x == 0) & (y == 0), "no location")
+    fires = _located(rows, np.where(np.isnan(x + y), np.nan, to_degrees(x, y)), amounts, grid)
+    # A file may well have no fire in a small region, but swapped or projected coordinates must not pass for that.
+    if fires.empty and ((grid.locate(*to_degrees(y, x))[0] >= 0).any() or (np.abs(to_degrees(x, y)[1]) > 90).any()):
+        raise FotiaError(f"No fire of {path} is on the grid. Are `lon` and `lat` swapped, or in another `crs`?")
     return rows, fires
 
 
@@ -97,12 +104,12 @@ def _detections(path: Path, settings: Firms, grid: Grid) -> tuple[Rows, pd.DataF
         classes = rows.cells["confidence"].map(lambda cell: _VIIRS_CONFIDENCE.get(key_of(cell), np.nan))
         confidence = np.fmax(numbers["confidence"].to_numpy(), classes.to_numpy(float))
         rows.reject(~(confidence >= settings.min_confidence), "low confidence")
-    return rows, _located(rows, numbers["longitude"], numbers["latitude"], np.ones(len(numbers)), "EPSG:4326", grid)
+    return rows, _located(rows, numbers[["longitude", "latitude"]].to_numpy().T, np.ones(len(numbers)), grid)
 
 
-def _located(rows: Rows, x: pd.Series, y: pd.Series, amounts: np.ndarray, crs: str, grid: Grid) -> pd.DataFrame:
-    rows.reject(x.isna() | y.isna() | (x == 0) & (y == 0), "no location")
-    lon, lat = Transformer.from_crs(parse_crs(crs), WGS84, always_xy=True).transform(x.to_numpy(), y.to_numpy())
+def _located(rows: Rows, degrees: np.ndarray, amounts: np.ndarray, grid: Grid) -> pd.DataFrame:
+    lon, lat = degrees
+    rows.reject(np.isnan(degrees).any(axis=0), "no location")
     row, column = grid.locate(lon, lat)
     rows.reject(row < 0, "outside the grid")
     fires = {"day": rows.days, "cell": row * grid.shape[1] + column, "amount": amounts, "lon": lon, "lat": lat}
@@ -128,15 +135,15 @@ def _cells_of(shape: shapely.Geometry, grid: Grid) -> np.ndarray:
     """The cells whose centres it holds. A fire too small to hold one still marks the cell that it lies in."""
     if not shapely.box(*grid.bounds).intersects(shape.envelope):
         return np.empty(0, int)
-    columns, rows = ~grid.transform * np.reshape(shape.bounds, (2, 2)).T
+    columns, rows = ~grid.transform @ tuple(np.reshape(shape.bounds, (2, 2)).T)
     top, left = max(0, int(rows.min())), max(0, int(columns.min()))
     size = min(grid.shape[0], int(rows.max()) + 1) - top, min(grid.shape[1], int(columns.max()) + 1) - left
     if min(size) > 0:
         rows, columns = np.nonzero(
-            geometry_mask([shape], size, grid.transform * Affine.translation(left, top), invert=True)
+            geometry_mask([shape], size, grid.transform @ Affine.translation(left, top), invert=True)
         )
         if rows.size:
             return (rows + top) * grid.shape[1] + columns + left
-    column, row = np.floor(~grid.transform * shape.representative_point().coords[0][:2]).astype(int)
+    column, row = np.floor(~grid.transform @ shape.representative_point().coords[0][:2]).astype(int)
     inside = 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]
     return np.array([row * grid.shape[1] + column] if inside else [], int)

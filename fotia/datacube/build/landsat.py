@@ -51,7 +51,7 @@ class LandsatFires:
             strip = slice(top, min(top + _ROWS_AT_ONCE, mask.shape[0])), slice(0, mask.shape[1])
             rows, columns = np.nonzero(mask.read(strip) == 1)
             rows, columns = self._grid.locate(
-                *to_degrees.transform(*(mask.transform * (columns + 0.5, rows + top + 0.5)))
+                *to_degrees.transform(*(mask.transform @ (columns + 0.5, rows + top + 0.5)))
             )
             np.add.at(counts, (rows[rows >= 0], columns[rows >= 0]), 1)
         return counts

@@ -99,7 +99,7 @@ def _body(
 
 def _cell(row: Sequence[Any], place: int | None) -> Any:
     cell = None if place is None or place >= len(row) else row[place]
-    return (cell.strip() or None) if isinstance(cell, str) else cell
+    return (unicodedata.normalize("NFKC", cell).strip() or None) if isinstance(cell, str) else cell
 
 
 def _no_header(path: Path, columns: Sequence[str], seen: list[Sequence[Any]]) -> str:

@@ -81,10 +81,10 @@ def warp_tiles(
         reproject(
             values,
             warped,
-            src_transform=image.transform * Affine.translation(window[1].start, window[0].start),
+            src_transform=image.transform @ Affine.translation(window[1].start, window[0].start),
             src_crs=image.crs,
             src_nodata=nodata,
-            dst_transform=grid.transform * Affine.translation(tile[1].start, tile[0].start) * Affine.scale(1 / split),
+            dst_transform=grid.transform @ Affine.translation(tile[1].start, tile[0].start) @ Affine.scale(1 / split),
             dst_crs=grid.crs,
             dst_nodata=nodata,
             resampling=Resampling[resampling],
@@ -115,11 +115,11 @@ def _size(tile: Tile) -> int:
 def _window(image: Image, grid: Grid, tile: Tile, to_image: Transformer) -> Tile:
     """The image's pixels under a tile, with a margin for the resampling kernel."""
     rows, columns = np.meshgrid(*(np.linspace(side.start - 1, side.stop + 1, 17) for side in tile))
-    x, y = to_image.transform(*(grid.transform * (columns, rows)))
+    x, y = to_image.transform(*(grid.transform @ (columns, rows)))
     reached = np.isfinite(x) & np.isfinite(y)
     if not reached.any():
         return slice(0, 0), slice(0, 0)
-    columns, rows = ~image.transform * (x[reached], y[reached])
+    columns, rows = ~image.transform @ (x[reached], y[reached])
     height, width = image.shape
     return (
         slice(max(0, int(rows.min()) - 2), min(height, int(rows.max()) + 3)),

@@ -11,7 +11,7 @@ from fotia.datacube.build import daily_weather
 from fotia.datacube.build.catalogue import Catalogue, find_files
 from fotia.datacube.build.hourly import VARIABLES, HourlyFile, Piece, pieces_of
 from fotia.datacube.build.regrid import Regridder
-from fotia.datacube.build.settings import Weather
+from fotia.datacube.build.settings import Weather, WeatherFiles
 from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
 from fotia.datacube.grid import Grid
 from fotia.datacube.writer import Stored
@@ -55,7 +55,8 @@ class WeatherSource:
         self._noon = _noon_utc(grid) if settings.noon_utc is None else settings.noon_utc
         names = [*daily_weather.FOR_MODELS, *daily_weather.FOR_FWI, *settings.extra]
         self.variables = {name: Stored(attrs={"units": daily_weather.UNITS[name], "long_name": name}) for name in names}
-        self._candidates = _candidates(settings, catalogue)
+        self._pieces = [_pieces_in(source, catalogue) for source in settings.sources]
+        self._candidates = _candidates(settings, self._pieces)
         self._chosen: dict[date, _Candidate] = {}
         for day, candidates in self._candidates.items():
             if complete := [candidate for candidate in candidates if not candidate.lacking()]:
@@ -71,12 +72,12 @@ class WeatherSource:
         self._regridders: dict[str, Regridder] = {}
 
     def why_not(self, day: date) -> str:
-        """What keeps a day from being offered."""
+        """What keeps a day from being offered, if some file has part of it."""
         touching = [
             one for one in self._candidates.get(day, []) if any(steps & _WHOLE_DAY > 1 for steps in one.steps.values())
         ]
-        if not touching:
-            return f"no file of {listed(path for source in self._settings.sources for path in source.files)} has {day}"
+        if day in self.offers or not touching:
+            return ""
         best = min(touching, key=lambda candidate: sum(absent.bit_count() for absent in candidate.lacking().values()))
         gaps = defaultdict(list)
         for name, absent in best.lacking().items():
@@ -85,10 +86,17 @@ class WeatherSource:
         lacks = "; ".join(listed(names) + hours for hours, names in gaps.items())
         return f"on {day}, {listed(best.pieces, 2)} lacks {lacks}"
 
+    def refuse_lost_variables(self) -> None:
+        """An older forecast would otherwise stand in, unnoticed, for a variable that the newest one lacks."""
+        for pieces in filter(None, self._pieces):
+            newest = max(pieces, key=lambda piece: piece.runs[-1][1])
+            recent = [piece for piece in pieces if piece.runs[-1][1] >= newest.runs[-1][1] - 1]
+            if lost := [name for name in VARIABLES if not any(name in piece.variables for piece in recent)]:
+                raise FotiaError(f"{newest} lacks {listed(lost)}, and no other file has that up to the same hour.")
+
     def why_none(self) -> str:
-        if not self._candidates:
-            return f"no file matches {listed(path for source in self._settings.sources for path in source.files)}"
-        return self.why_not(sorted(self._candidates)[len(self._candidates) // 2])
+        patterns = listed(path for source in self._settings.sources for path in source.files)
+        return next(filter(None, map(self.why_not, sorted(self._candidates))), f"no file of {patterns} has one")
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         chosen = self._chosen[day]
@@ -134,11 +142,15 @@ class WeatherSource:
         return self._regridders[piece.grid]
 
 
-def _candidates(settings: Weather, catalogue: Catalogue) -> dict[date, list[_Candidate]]:
+def _pieces_in(source: WeatherFiles, catalogue: Catalogue) -> list[Piece]:
+    pieces = (piece for path in find_files(source.files) for piece in pieces_of(path, catalogue) if piece.runs)
+    return sorted(pieces, key=lambda piece: piece.runs[0][0])
+
+
+def _candidates(settings: Weather, pieces: list[list[Piece]]) -> dict[date, list[_Candidate]]:
     found: dict[date, dict[tuple[int, str], _Candidate]] = defaultdict(dict)
     for rank, source in enumerate(settings.sources, 1):
-        pieces = [piece for path in find_files(source.files) for piece in pieces_of(path, catalogue) if piece.runs]
-        for piece in sorted(pieces, key=lambda piece: piece.runs[0][0]):
+        for piece in pieces[rank - 1]:
             for day, steps in piece.steps_by_day().items():
                 found[day].setdefault((rank, piece.grid), _Candidate(rank, source.rain)).add(piece, steps)
     return {day: list(candidates.values()) for day, candidates in found.items()}
