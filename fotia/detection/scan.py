@@ -4,20 +4,25 @@ Bands 4 to 7 are screened strip by strip. The other bands are read, and the rule
 """
 
 import math
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from threading import Lock
 
 import numpy as np
+import rasterio
 
 from fotia.base.errors import FotiaError
-from fotia.base.progress import progress
 from fotia.detection import rules
 from fotia.detection.masks import NO_DATA
 from fotia.detection.names import parse_name
 from fotia.detection.rasters import Box
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
-from fotia.detection.scene import SUN_TAG, WINDOW, Scene
+from fotia.detection.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, Scene
 
-_MOST_WINDOWS_PER_BOX = 8
+_MOST_THREADS, _LEAST_STRIPS_PER_THREAD = 4, 2
+_MOST_WINDOWS_PER_BOX = 2
 _ALL = SCHROEDER | MURPHY | KUMAR_ROY
 # The rules that each method asks, and how many must agree.
 _METHODS = {
@@ -45,17 +50,33 @@ def rule_bits(scene: Scene, asked: int = _ALL, window: int = WINDOW) -> np.ndarr
         raise FotiaError(f"The window must be at least one pixel, not {window}.")
     scene.require(_bands(asked))
     sine = 1.0 if asked == SCHROEDER else _sine(scene)
-    height, width = scene.frame.shape
-    bits = np.zeros((height, width), np.uint8)
-    for top in progress(range(0, height, window), f"Scanning {scene.name}"):
-        strip = slice(top, min(top + window, height)), slice(0, width)
-        unseen = scene.no_data(strip)
-        np.copyto(bits[strip], NO_DATA, where=unseen)
-        for box, suspicious in _suspect_boxes(_suspects(scene, strip, asked, sine, unseen), top, window):
-            # A fire can lie one step from the suspect that causes it.
-            box = _widened(box, 1, height, width)
-            bits[box] |= _apply_rules(scene, box, suspicious, sine)
+    bits = np.zeros(scene.frame.shape, np.uint8)
+    tops = range(0, len(bits), window)
+    threads = max(1, min(_MOST_THREADS, os.cpu_count() or 1, len(tops) // _LEAST_STRIPS_PER_THREAD))
+    # Each thread takes neighbouring strips, whose margins share tiles.
+    shares = [tops[len(tops) * n // threads : len(tops) * (n + 1) // threads] for n in range(threads)]
+    lock = Lock()
+    with ExitStack() as stack:
+        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=threads * CACHE_BYTES_PER_READER))
+        scenes = [scene, *(stack.enter_context(scene.reopened()) for _ in shares[1:])]
+        pool = stack.enter_context(ThreadPoolExecutor(threads))
+        list(pool.map(lambda own, share: _scan(own, share, asked, sine, bits, lock), scenes, shares))
     return bits
+
+
+def _scan(scene: Scene, tops: range, asked: int, sine: float, bits: np.ndarray, lock: Lock) -> None:
+    height, width = scene.frame.shape
+    for top in tops:
+        strip = slice(top, min(top + tops.step, height)), slice(0, width)
+        unseen = scene.no_data(strip)
+        with lock:
+            np.copyto(bits[strip], NO_DATA, where=unseen)
+        for box, suspicious in _suspect_boxes(_suspects(scene, strip, asked, sine, unseen), top, tops.step):
+            # A fire can lie one step from the suspect that causes it, and so in another thread's strip.
+            box = _widened(box, 1, height, width)
+            found = _apply_rules(scene, box, suspicious, sine)
+            with lock:
+                bits[box] |= found
 
 
 def _bands(asked: int) -> range:
@@ -84,7 +105,7 @@ def _suspects(scene: Scene, strip: Box, asked: int, sine: float, unseen: np.ndar
 def _suspect_boxes(suspects: np.ndarray, top: int, window: int) -> Iterator[tuple[Box, int]]:
     """Boxes around a strip's suspects, with the rules that suspect them.
 
-    Suspects less than a window apart share a box, since a wide read lets GDAL decode its tiles in parallel.
+    Suspects less than a window apart share a box, since each read has a fixed cost.
     """
     by_column = np.bitwise_or.reduce(suspects, axis=0)
     columns = np.flatnonzero(by_column)

@@ -25,8 +25,10 @@ SUN_TAG = "SUN_ELEVATION"
 # The side of the tiles in which USGS stores a band.
 WINDOW = 256
 
-# By default GDAL keeps a twentieth of the machine's memory in decoded blocks. This holds three rows of them.
-_GDAL = {"GDAL_CACHEMAX": 128 << 20, "GDAL_NUM_THREADS": "ALL_CPUS", "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
+# Three rows of decoded tiles. By default GDAL would keep a twentieth of the machine's memory.
+CACHE_BYTES_PER_READER = 128 << 20
+
+_GDAL = {"GDAL_CACHEMAX": CACHE_BYTES_PER_READER, "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,15 @@ class Scene:
         if self.saturation:
             return (read(self.saturation, 1, box) & self.saturation_bits) != 0
         return self.read((6, 7), box).max(axis=0) == 65535
+
+    @contextmanager
+    def reopened(self) -> Iterator["Scene"]:
+        """The scene on files of its own. An open file must stay with one thread."""
+        rasters = {raster for raster, _ in self.bands.values()} | {self.fill, self.saturation}
+        with ExitStack() as files:
+            own = {raster: files.enter_context(open_raster(raster.name)) for raster in rasters if raster}
+            bands = {band: (own[raster], index) for band, (raster, index) in self.bands.items()}
+            yield replace(self, bands=bands, fill=own.get(self.fill), saturation=own.get(self.saturation))
 
     def with_sun(self, elevation: float | None) -> "Scene":
         """The scene under this sun, or under its own if `elevation` is None. Night is refused."""
