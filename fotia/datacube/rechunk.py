@@ -18,9 +18,10 @@ _PACKED_ATTRIBUTES = ("valid_range", "valid_min", "valid_max")
 def rechunk_cube(source: Source, out: str | Path, compress: bool = True, crs: str | None = None) -> Path:
     """Copy every map and series, north first and in day order, holding one layer or one slab of chunks at a time."""
     with closing(Stack(source, crs)) as stack:
-        names = [*stack.static_names, *stack.daily_names]
-        if left_out := stack.other_names:
-            log.warning("Left out, being neither maps nor series: %s", ", ".join(left_out))
+        held = [*stack.static_names, *stack.daily_names]
+        names = [name for name in held if stack.variable(name).dtype.kind in "biuf"]
+        if left_out := [*stack.other_names, *(name for name in held if name not in names)]:
+            log.warning("Left out, being neither maps nor series of numbers: %s", ", ".join(left_out))
         variables = {name: _stored(stack, name) for name in names}
         with new_cube(Path(out), stack.grid, stack.days, variables, stack.attrs, compress) as cube:
             for name in progress(names, "Rechunking"):
@@ -34,7 +35,7 @@ def _copy(name: str, stack: Stack, cube: CubeWriter) -> None:
     if name in stack.static_names:
         cube.write(name, stack.read(name))
     elif stack.variable(name).ndim == 1:
-        cube.write(name, [stack.read(name, day) if stack.has(name, day) else np.nan for day in stack.days])
+        cube.write(name, np.array([stack.read(name, day) if stack.has(name, day) else np.nan for day in stack.days]))
     else:
         for day in stack.days:
             if stack.has(name, day):

@@ -125,7 +125,7 @@ class NetcdfStore:
                 name,
                 np.dtype(stored.dtype),
                 _DIMENSIONS[stored.kind],
-                compression="zlib" if self._compress else None,
+                zlib=self._compress,
                 complevel=1,
                 chunksizes=_chunks(stored, self._file["y"].size, self._file["x"].size),
                 fill_value=_fill(stored),

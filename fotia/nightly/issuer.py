@@ -57,7 +57,7 @@ class Issuer:
         if latest and latest.inputs_hash == inputs_hash:
             return latest, False
         day_map = self._mapper.map(self._model, day)
-        issue = self._record(day_map, inputs_hash, latest.number + 1 if latest else 1)
+        issue = self._record(day_map, fwi, inputs_hash, latest.number + 1 if latest else 1)
         product = product_dataset(day_map, self._calibration, fwi, issue)
         with whole(self._archive.folder / issue.folder) as folder:
             write_products(folder, product, self._cube, issue, self._title)
@@ -74,10 +74,12 @@ class Issuer:
         values = np.where(cube.mask(day), cube.stack.read("fwi", day), np.nan).astype(np.float32)
         return None if np.isnan(values).all() else values
 
-    def _record(self, day_map: DayMap, inputs_hash: str, number: int) -> Issue:
+    def _record(self, day_map: DayMap, fwi: np.ndarray | None, inputs_hash: str, number: int) -> Issue:
         clock, late = self._clock, day_map.day < self._clock.first_coming
+        unreached = 0 if fwi is None else np.count_nonzero(np.isnan(fwi) & day_map.mask)
         remarks = {
             day_map.attributes["notes"]: bool(day_map.attributes["notes"]),
+            f"{unreached:,} mapped cells have no FWI, and may have no weather either.": bool(unreached),
             "Made after the day had begun, to make up for a missed night.": late,
             "A rehearsal: the time of issue was set by hand.": clock.rehearsal,
         }

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import yaml
 
 from fotia.base.errors import FotiaError
 from fotia.datacube import writer
@@ -194,3 +195,14 @@ def test_a_cube_of_format_1_opens_and_grows(stored_format, settings, tmp_path):
     cube = rechunk_cube(stored_format("built-cube-1.nc", tmp_path), tmp_path / "cube.zarr")
     assert open_cube(cube).profile.daily["max_t2m"].unit == "K"
     assert append_cube(settings, cube).added == [day(2), day(3), day(4)]
+
+
+def test_the_commands_take_their_sources_from_the_project_file(run, settings, providers, tmp_path):
+    assert "under `build`" in run("cube", "build", "--out", "cube.nc", fails=True)
+    project = {"cube": "cube.nc", "build": settings.model_dump(mode="json", exclude_unset=True)}
+    (tmp_path / "fotia.yaml").write_text(yaml.safe_dump(project))
+    assert "Added 2024-07-01..2024-07-02" in run("cube", "build", "--days", "2024-07-01..2024-07-02")
+    assert "Added 2024-07-03..2024-07-04" in run("cube", "append")
+    (tmp_path / "fotia.yaml").write_text(yaml.safe_dump(project | {"fwi": {"dc": 300}}))
+    assert "Updated fwi on 2024-07-01..2024-07-04" in run("cube", "fwi")
+    assert contents(tmp_path / "cube.nc").dc.min() > 250

@@ -48,7 +48,7 @@ class Catalogue:
         key, state = digest(name, look.__name__, options), [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if self._entries.get(key, {}).get("state") != state:
             with path.open("rb") as file:
-                content = file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+                content = file_digest(file, xxhash.xxh3_128).hexdigest()
             self._entries[key] = {"file": name, "state": state, "content": content, "found": look(path, *options)}
             self._changed = True
         return self._entries[key]["content"], self._entries[key]["found"]

@@ -108,7 +108,9 @@ def _bring_up_to_date(
 ) -> Changes:
     catalogue = Catalogue(path)
     with ExitStack() as opened:
-        hourly = settings.weather and opened.enter_context(closing(WeatherSource(settings.weather, grid, catalogue)))
+        hourly = WeatherSource(settings.weather, grid, catalogue) if settings.weather else None
+        if hourly:
+            opened.callback(hourly.close)
         others = list(_other_sources(settings, grid, catalogue))
         catalogue.save()
         update = Update(path, grid, old, _new_days(parse_days(days), old.days if old else [], hourly, others))

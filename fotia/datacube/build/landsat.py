@@ -12,7 +12,7 @@ from fotia.base.errors import FotiaError
 from fotia.datacube.build.catalogue import Catalogue, find_files
 from fotia.datacube.build.settings import LandsatMasks
 from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
-from fotia.datacube.build.warp import Image, open_geotiff, warp_tiles
+from fotia.datacube.build.warp import Image, apply, open_geotiff, warp_tiles
 from fotia.datacube.grid import WGS84, Grid
 from fotia.datacube.writer import Stored
 
@@ -51,7 +51,7 @@ class LandsatFires:
             strip = slice(top, min(top + _ROWS_AT_ONCE, mask.shape[0])), slice(0, mask.shape[1])
             rows, columns = np.nonzero(mask.read(strip) == 1)
             rows, columns = self._grid.locate(
-                *to_degrees.transform(*(mask.transform @ (columns + 0.5, rows + top + 0.5)))
+                *to_degrees.transform(*apply(mask.transform, columns + 0.5, rows + top + 0.5))
             )
             np.add.at(counts, (rows[rows >= 0], columns[rows >= 0]), 1)
         return counts

@@ -84,7 +84,7 @@ class _Decoder:
     def decode(self, stored: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             values = stored.astype(np.float32)
-            values[np.isin(values, np.float32(self._fill)) | np.isinf(values)] = np.nan
+            values[np.isin(values, np.array(self._fill, np.float32)) | np.isinf(values)] = np.nan
             values = values * np.float32(self._scale) + np.float32(self._offset)
         self._samples.append(values.flat[:: 1 + values.size // _VALUES_CHECKED_PER_TILE])
         if valid := self._feature.valid:

@@ -33,7 +33,7 @@ def read_shapes(path: Path, fields: Sequence[str]) -> tuple[gpd.GeoSeries, pd.Da
     held = {column_key(name): name for name in frame.columns.drop(frame.geometry.name)}
     if len(frame) and (lacking := [name for name in fields if column_key(name) not in held]):
         raise FotiaError(f"{path} has no attribute {listed(lacking)}. It has {listed(held.values(), 30)}.")
-    columns = {name: frame[held[column_key(name)]] if len(frame) else [] for name in fields}
+    columns: dict[str, Any] = {name: frame[held[column_key(name)]] if len(frame) else [] for name in fields}
     return frame.geometry, pd.DataFrame(columns, frame.index, dtype=object)
 
 

@@ -37,6 +37,10 @@ class Image:
     tags: dict[str, str] = field(default_factory=dict)
 
 
+def apply(transform: Affine, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return transform.a * x + transform.b * y + transform.c, transform.d * x + transform.e * y + transform.f
+
+
 def is_geotiff(path: Path) -> bool:
     return path.suffix.lower() in (".tif", ".tiff")
 
@@ -115,11 +119,11 @@ def _size(tile: Tile) -> int:
 def _window(image: Image, grid: Grid, tile: Tile, to_image: Transformer) -> Tile:
     """The image's pixels under a tile, with a margin for the resampling kernel."""
     rows, columns = np.meshgrid(*(np.linspace(side.start - 1, side.stop + 1, 17) for side in tile))
-    x, y = to_image.transform(*(grid.transform @ (columns, rows)))
+    x, y = to_image.transform(*apply(grid.transform, columns, rows))
     reached = np.isfinite(x) & np.isfinite(y)
     if not reached.any():
         return slice(0, 0), slice(0, 0)
-    columns, rows = ~image.transform @ (x[reached], y[reached])
+    columns, rows = apply(~image.transform, x[reached], y[reached])
     height, width = image.shape
     return (
         slice(max(0, int(rows.min()) - 2), min(height, int(rows.max()) + 3)),
