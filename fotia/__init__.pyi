@@ -10,11 +10,13 @@ from .datacube.synth import synthesize as synthesize
 from .detection.clusters import fire_clusters as fire_clusters
 from .detection.detector import detect as detect
 from .detection.detector import write_detection as write_detection
+from .detection.folds import open_folds as open_folds
 from .detection.labels import export_for_labelling as export_for_labelling
 from .detection.labels import import_label as import_label
 from .detection.patches import cut_patches as cut_patches
 from .detection.study import detection_study as detection_study
 from .detection.training import train_segmenter as train_segmenter
+from .detection.trials import score_segmenter as score_segmenter
 from .forecast.mapping import predict as predict
 from .forecast.mapping import write_maps as write_maps
 from .forecast.model import load_model as load_model

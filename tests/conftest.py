@@ -9,6 +9,7 @@ settings.load_profile("seeded")
 
 # The suite runs one process per core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("NUMBA_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")

@@ -84,5 +84,5 @@ class Grid:
         return {
             "y": xr.Variable("y", self.y, axes["Y"], {"_FillValue": None}),
             "x": xr.Variable("x", self.x, axes["X"], {"_FillValue": None}),
-            "spatial_ref": xr.Variable((), np.int32(0), self.crs.to_cf()),
+            "spatial_ref": xr.Variable((), np.array(0, np.int32), self.crs.to_cf()),
         }
