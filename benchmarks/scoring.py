@@ -53,7 +53,7 @@ def stored_season(shape: tuple[int, int], count: int) -> tuple[Path, Path]:
             danger = fields[0] + np.roll(fields[1], 17 * number, 1) + random.normal(0, 0.3, shape)
             scores = special.expit(danger[land] - 1.5).astype(np.float32)
             write_netcdf(map_path(folder / "maps", day), map_dataset(DayMap(day, grid, land, scores[None], {})))
-            starts = land & (random.random(shape) < 1e-5 * (number % 3) * np.exp(danger))
+            starts = land & (random.random(shape) < 5 / land.sum() * (number % 3) * np.exp(danger))
             cube.write("burned_areas", ndimage.binary_dilation(starts, iterations=2) & land, day)
     return folder / "cube.nc", folder / "maps"
 

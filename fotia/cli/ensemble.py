@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -42,6 +41,6 @@ def ensemble(
 
     from fotia.workflows.ensemble import ensemble as study
 
-    folder = settings.out or Path("ensemble")
+    folder = settings.folder("ensemble", [members])
     print(study(source, members, settings, out=folder, profile=project.profile, engine=engine))
     scoring.print_place(folder, settings)

@@ -71,7 +71,7 @@ def evaluate(
 
     from fotia.workflows.evaluate import evaluate as score
 
-    folder = settings.out or Path("evaluation")
+    folder = settings.folder("evaluation", [*settings.models, *settings.maps])
     print(score(source, settings=settings, out=folder, profile=project.profile, engine=engine))
     print_place(folder, settings)
 

@@ -65,7 +65,7 @@ def outvoted_table(fires: pd.DataFrame, members: list[str], mean: str) -> pd.Dat
     votes = (by_members.outcome == "hit").groupby([by_members.date, by_members.fire]).sum().rename("members_hitting")
     missed = fires[(fires.forecast == mean) & (fires.outcome == "missed")].join(votes, on=["date", "fire"])
     outvoted = missed[(missed.members_hitting > 0) & (missed.members_hitting < len(members) / 2)]
-    return outvoted.drop(columns=["forecast", "recall", "outcome"]).sort_values("pixels", ascending=False)
+    return outvoted.drop(columns=["forecast", "recall", "outcome"]).sort_values("recorded", ascending=False)
 
 
 def size_table(season: Season, mean: str) -> pd.DataFrame:

@@ -15,10 +15,9 @@ def pixel_table(season: Season) -> pd.DataFrame:
     """A row for every fire pixel and forecast; the forecast's columns are NaN where it did not score the pixel."""
     grid, days, area = season.cube.grid, season.days, season.settings.verdict_area
     sizes = [day.fires.rows.size for day in days]
-    rows, columns, fire, on_mask = (
-        np.concatenate([getattr(day.fires, name) for day in days]) for name in ("rows", "columns", "fire", "on_mask")
-    )
-    lon, lat = grid.lonlat(rows, columns)
+    kept = "rows", "columns", "fire", "on_mask", "recorded"
+    fires = {name: np.concatenate([getattr(day.fires, name) for day in days]) for name in kept}
+    lon, lat = grid.lonlat(fires.pop("rows"), fires.pop("columns"))
     cell = abs(grid.transform.a * grid.transform.e)
     metres = grid.crs.axis_info[0].unit_conversion_factor
     in_km2 = _SQUARE_KM_PER_SQUARE_DEGREE * np.cos(np.radians(lat)) if grid.crs.is_geographic else metres**2 / 1e6
@@ -28,7 +27,7 @@ def pixel_table(season: Season) -> pd.DataFrame:
         "land_cover": np.array([name for day in days for name in day.fire_places[0]], str),
         "region": np.array([name for day in days for name in day.fire_places[1]], str),
     }
-    pixels = pd.DataFrame(places).assign(fire=fire, on_mask=on_mask, lon=lon, lat=lat, area_km2=cell * in_km2)
+    pixels = pd.DataFrame(places | fires).assign(lon=lon, lat=lat, area_km2=cell * in_km2)
     tables = []
     for name in season.forecasts:
         by_day = [
@@ -70,6 +69,7 @@ def fire_table(season: Season, pixels: pd.DataFrame) -> pd.DataFrame:
         land_cover=("land_cover", "first"),
         pixels=("lon", "size"),
         area_km2=("area_km2", "sum"),
+        recorded=("recorded", "sum"),
         highest_score=("score", "max"),
         top_percent=("top_percent", "min"),
         recall=("flagged", "mean"),

@@ -169,6 +169,8 @@ def size_chart(table: pd.DataFrame, area: float) -> Figure:
     skewness.set(title="Skewness on no-fire days", xlabel="Members in the mean")
     for axes in (recall, skewness):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        # From zero, so that a slight change does not look like a large one.
+        axes.axhline(0, color=MUTED, linewidth=0.8)
     return figure
 
 

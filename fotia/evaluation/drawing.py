@@ -109,7 +109,7 @@ def draw_map(
     height = float(np.clip(7.2 * aspect * land.shape[0] / land.shape[1], 3.2, 8))
     with house_style():
         figure = Figure(figsize=(10, height + 0.9))
-        axes = figure.add_axes((0.06, 0.45 / (height + 0.9), 0.72, height / (height + 0.9)), title=title)
+        axes = figure.add_axes((0.08, 0.45 / (height + 0.9), 0.71, height / (height + 0.9)), title=title)
         axes.imshow(palette[steps], aspect=aspect, interpolation="nearest")
         axes.add_collection(LineCollection(coastline(land), colors=COAST, linewidths=0.45), autolim=False)
         _label_axes(axes, cube.grid)
@@ -134,13 +134,13 @@ def rgb(colour: str) -> np.ndarray:
 
 
 def _label_axes(axes: Axes, grid: Grid) -> None:
-    to_cell = ~grid.transform
+    to_cell, km = ~grid.transform, grid.crs.axis_info[0].unit_conversion_factor / 1000
     for axis, centres, step, start, signs in (
         (axes.xaxis, grid.x, to_cell.a, to_cell.c, "WE"),
         (axes.yaxis, grid.y, to_cell.e, to_cell.f, "SN"),
     ):
         low, high = centres.min(), centres.max()
         ticks = [tick for tick in mpl.ticker.MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
-        texts = [f"{abs(t):g}°{signs[int(t >= 0)]}" if grid.crs.is_geographic else f"{t:,.0f}" for t in ticks]
+        texts = [f"{abs(t):g}°{signs[int(t >= 0)]}" if grid.crs.is_geographic else f"{t * km:g} km" for t in ticks]
         axis.set_ticks([tick * step + start - 0.5 for tick in ticks], texts)
     axes.spines[:].set_visible(True)

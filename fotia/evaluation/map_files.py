@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ from fotia.datacube.stack import Stack
 
 _TIFF, _NETCDF = (".tif", ".tiff"), (".nc", ".nc4")
 _MOST_HASHED_BYTES = 2 * 2**30
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)(?!\d)|(\d\d)(\d\d)(?:\d\d){0,3}(?!\d))")
+_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)|(\d\d)(\d\d)(?:\d\d){0,3})(?!\d)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,16 @@ class Store:
 
     source: Path | xr.Dataset
     days: list[date]
-    # A hash of the stored bytes, where reading them all is cheaper than unpacking the scored days.
-    content: str | None
+
+    @cached_property
+    def content(self) -> str | None:
+        """A hash of the stored bytes, where reading them all is cheaper than unpacking the scored days."""
+        if not isinstance(path := self.source, Path):
+            return None
+        files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
+        if sum(file.stat().st_size for file in files) > _MOST_HASHED_BYTES:
+            return None
+        return digest({str(file.relative_to(path)): _hash_of(file) for file in files})
 
 
 @dataclass(eq=False)
@@ -43,7 +53,7 @@ class MapFiles:
     label: str
     stores: dict[date | None, Store]
     regrid: bool
-    _open: tuple[Store, Stack, str] | None = field(default=None, init=False)
+    _open: tuple[Store, xr.Dataset, Stack] | None = field(default=None, init=False)
     _nearest: tuple[Grid, np.ndarray] | None = field(default=None, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -58,39 +68,39 @@ class MapFiles:
 
     def describe(self, day: date) -> tuple[str, dict[Any, Any]]:
         """The variable's name and attributes."""
-        stack, name = self._stack(day)
+        stack = self._stack(day)
+        name = _map_variable(stack)
         return name, stack.variable(name).attrs
 
     def read(self, day: date) -> np.ndarray:
-        stack, name = self._stack(day)
-        layer = stack.read(name, day)
+        stack = self._stack(day)
+        layer = stack.read(_map_variable(stack), day)
         if stack.grid.matches(self.cube.grid):
             return layer
         if not self.regrid:
             raise FotiaError(
-                f"{self.label} is on another grid ({stack.grid}) than the cube ({self.cube.grid}). "
+                f"{stack.label} is on another grid ({stack.grid}) than the cube ({self.cube.grid}). "
                 "With --regrid, each of the cube's cells takes the value at its centre."
             )
         return np.append(layer, np.float32(np.nan))[self._cells_in(stack.grid)]
 
     def close(self) -> None:
         if self._open and isinstance(self._open[0].source, Path):
-            assert isinstance(self._open[1].source, xr.Dataset)
             with netcdf_lock:
-                self._open[1].source.close()
+                self._open[1].close()
         self._open = None
 
-    def _stack(self, day: date) -> tuple[Stack, str]:
-        store = self.store_of(day)
-        assert store
+    def _stack(self, day: date) -> Stack:
+        store = self.stores[day if day in self.stores else None]
         if self._open is None or self._open[0] is not store:
             self.close()
-            dataset = _dataset(store.source)
-            label = str(store.source) if isinstance(store.source, Path) else self.label
-            stack = Stack(dataset, _layout(dataset, self.cube, label).grid.crs.to_wkt())
-            stack.label = label
-            self._open = store, stack, _map_variable(stack)
-        return self._open[1:]
+            dataset, label = _dataset(store.source), str(store.source) if isinstance(store.source, Path) else self.label
+            self._open = store, dataset, _stack_of(dataset, self.cube, label)
+            if (held := self._open[2].days) and held != sorted(store.days):
+                raise FotiaError(
+                    f"{label} holds {describe_days(held)}, where the files beside it hold the day in their name."
+                )
+        return self._open[2]
 
     def _cells_in(self, grid: Grid) -> np.ndarray:
         """For each of the cube's cells, the flat index of the cell of `grid` that holds its centre, or -1."""
@@ -103,17 +113,37 @@ class MapFiles:
 
 
 def find_maps(source: Path | xr.Dataset, cube: Cube, label: str, regrid: bool) -> MapFiles:
-    """A map's day comes from its time coordinate, or else from a year-first date in the file's name."""
-    sources = _files_in(source) if isinstance(source, Path) else [source]
+    found = _stores_in(source, cube) if isinstance(source, Path) else [Store(source, _dates_in(source, cube, label))]
     stores: dict[date | None, Store] = {}
-    for found in sources:
-        store = Store(found, _days_of(found, cube), _content_of(found) if isinstance(found, Path) else None)
-        if not store.days and len(sources) > 1:
-            raise FotiaError(f"{found} has no time coordinate, and no date such as 2021-08-03 or 20210803 in its name.")
+    for store in found:
+        if not store.days and len(found) > 1:
+            raise FotiaError(f"{store.source} has no time coordinate, and no date such as 2021-08-03 in its name.")
         if repeated := stores.keys() & set(store.days):
-            raise FotiaError(f"{label} has two maps for {describe_days(filter(None, repeated))}; one is in {found}.")
+            raise FotiaError(
+                f"{label} has two maps for {describe_days(filter(None, repeated))}; one is {store.source}."
+            )
         stores |= dict.fromkeys(store.days, store) or {None: store}
     return MapFiles(cube, label, stores, regrid)
+
+
+def _stores_in(path: Path, cube: Cube) -> list[Store]:
+    """A file's days come from its time coordinate, or else from its name."""
+
+    def days_of(file: Path) -> list[date]:
+        if file.suffix.lower() not in _TIFF:
+            with netcdf_lock, open_store(file) as dataset:
+                if days := _dates_in(dataset, cube, str(file)):
+                    return days
+        if len(named := _dates_in_name(file)) > 1:
+            raise FotiaError(f"The name of {file} holds two dates. Keep only the day that the map is for.")
+        return named
+
+    files = _files_in(path)
+    # Opening a file costs as much as scoring it. Names that are right at both ends are trusted, and checked on reading.
+    trusted = len(files) > 2 and all(days_of(file) == _dates_in_name(file) for file in (files[0], files[-1]))
+    return [
+        Store(file, named if trusted and len(named := _dates_in_name(file)) == 1 else days_of(file)) for file in files
+    ]
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -129,28 +159,26 @@ def _files_in(path: Path) -> list[Path]:
     raise FotiaError(f"{path} holds no netCDF file, Zarr store or GeoTIFF.")
 
 
-def _content_of(path: Path) -> str | None:
-    files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
-    if sum(file.stat().st_size for file in files) > _MOST_HASHED_BYTES:
-        return None
-    hashes = {}
-    for file in files:
-        with file.open("rb") as stream:
-            hashes[str(file.relative_to(path))] = hashlib.file_digest(stream, xxhash.xxh3_128).digest()  # type: ignore[arg-type]
-    return digest(hashes)
+def _dates_in_name(file: Path) -> list[date]:
+    """Those written year first. Eight digits that are no date are taken for some other number."""
+    found = set()
+    for parts in _DATE_IN_NAME.findall(file.stem):
+        with suppress(FotiaError):
+            found.add(parse_day("-".join(filter(None, parts))))
+    return sorted(found)
 
 
-def _days_of(source: Path | xr.Dataset, cube: Cube) -> list[date]:
-    if isinstance(source, xr.Dataset):
-        return _layout(source, cube, "the dataset").days(source)
-    if source.suffix.lower() not in _TIFF:
-        with netcdf_lock, open_store(source) as dataset, explaining(f"Cannot use {source}", ValueError):
-            if days := _layout(dataset, cube, str(source)).days(dataset):
-                return days
-    found = {parse_day("-".join(filter(None, parts))) for parts in _DATE_IN_NAME.findall(source.stem)}
-    if len(found) > 1:
-        raise FotiaError(f"The name of {source} holds two dates. Keep only the day that the map is for.")
-    return list(found)
+def _dates_in(dataset: xr.Dataset, cube: Cube, label: str) -> list[date]:
+    try:
+        return Layout.of(dataset, _assumed_crs(dataset, cube)).days(dataset)
+    except FotiaError as error:
+        raise FotiaError(f"Cannot use {label}: {error}") from error
+
+
+def _hash_of(file: Path) -> bytes:
+    hasher: Any = xxhash.xxh3_128
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, hasher).digest()
 
 
 def _dataset(source: Path | xr.Dataset) -> xr.Dataset:
@@ -168,14 +196,23 @@ def _dataset(source: Path | xr.Dataset) -> xr.Dataset:
             return bands.load().to_dataset(name=str(bands.attrs.get("long_name", "map")))
 
 
-def _layout(dataset: xr.Dataset, cube: Cube, label: str) -> Layout:
-    """Projected maps that name no projection are taken to be in the cube's."""
+def _stack_of(dataset: xr.Dataset, cube: Cube, label: str) -> Stack:
     try:
-        return Layout.of(dataset)
+        stack = Stack(dataset, _assumed_crs(dataset, cube))
     except FotiaError as error:
-        if cube.grid.crs.is_geographic:
-            raise FotiaError(f"Cannot use {label}: {error}") from error
-        return Layout.of(dataset, cube.grid.crs.to_wkt())
+        raise FotiaError(str(error).replace("the dataset", label)) from error
+    stack.label = label
+    return stack
+
+
+def _assumed_crs(dataset: xr.Dataset, cube: Cube) -> str | None:
+    """Projected maps that name no projection are taken to be in the cube's."""
+    if not cube.grid.crs.is_geographic:
+        try:
+            Layout.of(dataset)
+        except FotiaError:
+            return cube.grid.crs.to_wkt()
+    return None
 
 
 def _map_variable(stack: Stack) -> str:

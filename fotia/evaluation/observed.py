@@ -21,6 +21,8 @@ class FirePixels:
     fire: np.ndarray
     # The place among the mask's cells; -1 off the mask.
     cell: np.ndarray
+    # As the cube records them: hectares in some cubes, just 1 in others.
+    recorded: np.ndarray
     # Cells of the mask of which it is not known whether they burned.
     unknown_cells: int
 
@@ -45,7 +47,8 @@ def fire_pixels(day: date, fires: DayFires, mask_cells: np.ndarray) -> tuple[Fir
     place = np.searchsorted(mask_cells, burned).clip(max=mask_cells.size - 1)
     cell = np.where(mask_cells[place] == burned, place, -1)
     unknown = np.empty(0, int) if fires.unknown is None else np.flatnonzero(fires.unknown.take(mask_cells))
-    return FirePixels(day, rows, columns, _join(rows, columns), cell, unknown.size), unknown
+    recorded = (fires.burned if fires.values is None else fires.values)[rows, columns].astype(float)
+    return FirePixels(day, rows, columns, _join(rows, columns), cell, recorded, unknown.size), unknown
 
 
 def _join(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

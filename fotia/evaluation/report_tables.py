@@ -23,7 +23,6 @@ _PLACE = {
     "region": ("Region", ""),
     "land_cover": ("Land cover", ""),
     "pixels": ("Pixels", ",d"),
-    "area_km2": ("km²", ",.1f"),
 }
 
 
@@ -87,7 +86,9 @@ def _other_tables(evaluation: Evaluation) -> dict[str, tuple[pd.DataFrame, Colum
     ranked |= {"recall_at_area": top, "no_fire_skewness": "No-fire skewness"}
     rankings = tables["rankings"].assign(**{key: _with_places(tables["rankings"], key) for key in ranked})
     scores = {"recall": "Recall", "precision": "Precision", "f1": "F1", "auroc": "AUROC", "auprc": "AUPRC"}
-    pixels = {"fire_pixels": ("Fire pixels", ",d")}
+    pixels, fires = {"fire_pixels": ("Fire pixels", ",d")}, evaluation.season.cube.fire_profile
+    # A layer with a least value holds the fires' sizes; any other marks the burned cells.
+    place = _PLACE | ({"recorded": (fires.variable, ",.1f")} if fires.at_least else {"area_km2": ("km²", ",.1f")})
     made: dict[str, tuple[pd.DataFrame, Columns]] = {
         "differences": (
             differences.assign(points=pd.Series(points, differences.index, object)),
@@ -110,7 +111,7 @@ def _other_tables(evaluation: Evaluation) -> dict[str, tuple[pd.DataFrame, Colum
         ),
         "missed_fires": (
             missed[missed.forecast == evaluation.verdict.leader],
-            _PLACE | {"top_percent": ("Best rank, top %", ".1f"), "outcome": ("Outcome", "")},
+            place | {"top_percent": ("Rank, top %", ".1f"), "outcome": ("Outcome", "")},
         ),
         "left_out": (tables["left_out"], _FORECAST | {"dates": ("Dates", ""), "cause": ("Cause", "")}),
     }
@@ -119,12 +120,12 @@ def _other_tables(evaluation: Evaluation) -> dict[str, tuple[pd.DataFrame, Colum
             made[f"by_{by}"] = _breakdown(evaluation, by, title)
     if "agreement" in tables:
         agreement = tables["agreement"]
-        recalls = {str(key): (key.rpartition("/")[2].removeprefix("member-"), ".2f") for key in agreement if "/" in key}
+        recalls = {str(key): (key.rpartition("/")[2].replace("member-", "#"), ".2f") for key in agreement if "/" in key}
         made["agreement"] = (
             agreement,
             {"date": ("Date", "")} | pixels | recalls | {"members_agreeing": ("Agreeing", "d")},
         )
-        made["outvoted_fires"] = tables["outvoted_fires"], _PLACE | {"members_hitting": ("Members hitting", "d")}
+        made["outvoted_fires"] = tables["outvoted_fires"], place | {"members_hitting": ("Members hitting", "d")}
     return made
 
 

@@ -76,7 +76,7 @@ def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
         "reliability": tables.reliability_table(season),
         **{f"by_{group}": breakdown_table(season, pixels, group) for group in groups},
         "fires": fires,
-        "missed_fires": fires[fires.outcome != "hit"].sort_values("pixels", ascending=False, kind="stable"),
+        "missed_fires": fires[fires.outcome != "hit"].sort_values("recorded", ascending=False, kind="stable"),
         "left_out": tables.left_out_table(season),
     }
     summary = _summary(season, measures, common) | {

@@ -102,7 +102,7 @@ def score_season(
     _check_names(names, settings.reference)
     regions = read_regions(settings.regions, cube.grid, settings.region_field) if settings.regions else None
     held = sorted(set(wanted) & set(cube.days))
-    work = over_days(Scorer(cube, forecasts, cache, regions, settings.report), held, scheduler)
+    work = over_days(Scorer(cube, forecasts, cache, regions, bool(settings.report and settings.out)), held, scheduler)
     days = sorted(progress(work, "Scoring", len(held)), key=lambda scored: scored.day)
     if not days:
         raise FotiaError(f"{cube.label} does not know the fires of {describe_days(held)}.")

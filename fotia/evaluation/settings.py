@@ -1,5 +1,9 @@
 """Settings for scoring a season, studying an ensemble and calibrating a model."""
 
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
@@ -73,6 +77,13 @@ class ScoringSettings(Settings):
     def with_days(self, season: list[str] | None, days: list[str] | None) -> Self:
         """Either of them, once given, replaces both."""
         return self.updated(season=season or [], days=days or []) if season or days else self
+
+    def folder(self, prefix: str, forecasts: Sequence[Path]) -> Path:
+        """`out`, or else a folder such as `evaluation-model_2021` that a run on other forecasts or days leaves be."""
+        parts = [*(path.resolve().stem for path in forecasts), *map(str, self.season), *self.days] or ["baselines"]
+        name = re.sub(r"[^\w-]+", "_", "_".join(parts))
+        name = name if len(name) <= 60 else f"{name[:50]}_{zlib.crc32(name.encode()):08x}"
+        return self.out or Path(f"{prefix}-{name}")
 
     @property
     def all_areas(self) -> list[float]:

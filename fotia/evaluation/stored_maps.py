@@ -28,20 +28,23 @@ class StoredMaps:
     files: MapFiles
     # The value that stands for certainty, 1 or 100; None for an index.
     full: float | None
+    codes: tuple[int, ...]
 
     def version(self, day: date) -> str | None:
         store = self.files.store_of(day)
         if store is None:
             raise NoMap(f"{self.files.label} holds {describe_days(self.files.days)}.")
         grid = self.files.cube.grid
-        return store.content and digest(store.content, self.full, self.files.regrid, grid.y, grid.x, grid.crs.to_wkt())
+        return store.content and digest(
+            store.content, self.full, self.codes, self.files.regrid, grid.y, grid.x, grid.crs.to_wkt()
+        )
 
     def values(self, day: date) -> np.ndarray:
         values = _on_mask(self.files.read(day), self.files.cube, day)
         if self.full is None:
-            return values
+            return np.where(np.isin(values, self.codes), np.nan, values)
         if np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > self.full:
-            values[np.isin(values, _CODES)] = np.nan
+            values[np.isin(values, self.codes)] = np.nan
             outside = values[np.abs(values / self.full - 0.5) > 0.5 + _ROUNDING]
             if outside.size:
                 raise FotiaError(
@@ -86,8 +89,11 @@ def stored_forecast(
         reading, notes = _index_reading(name, index, threshold, probe)
     else:
         reading = Reading(0.5 if threshold is None else threshold / full)
-        notes = (f"{name} is read as percentages.",) if full == 100 else ()
-    return Forecast(name, "maps", StoredMaps(files, full), reading, notes=notes)
+        notes = (f"{name} is read as percentages. If it is an index, give it a --threshold.",) if full == 100 else ()
+    # In an index that takes such values, -1 or 255 is just another of them.
+    low, high = probe.min(initial=0), probe.max(initial=0)
+    codes = tuple(code for code in _CODES if not low * 10 <= code <= high * 2)
+    return Forecast(name, "maps", StoredMaps(files, full, codes), reading, notes=notes)
 
 
 def cube_forecasts(

@@ -115,7 +115,7 @@ def _cautions(season: Season) -> list[str]:
     for name, forecast in season.forecasts.items():
         for role, sentence in sentences.items():
             years = [day.day.year for day in season.days_of(name) if forecast.seen_years.get(day.day.year) == role]
-            if years and forecast.kind != "member":
+            if years and forecast.kind == "model":
                 cautions.append(
                     f"{forecast.title} {sentence.format(days=len(years), years=listed(sorted(set(years))))}"
                 )

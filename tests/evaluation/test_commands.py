@@ -43,13 +43,13 @@ def test_evaluate_as_typed_in_a_project(project, inferences):
     from mlflow import MlflowClient
 
     printed = project("evaluate", "--season", 2021, "--percentiles", "40..90")
-    summary, days = summary_of("evaluation"), pd.read_csv("evaluation/days.csv")
+    summary, days = summary_of("evaluation-model_2021"), pd.read_csv("evaluation-model_2021/days.csv")
     assert list(summary["forecasts"]) == ["model", "fwi", "climatology"]
     assert list(days)[:6] == ["forecast", "date", "fire_pixels", "recall", "flagged_share", "skewness"]
     own = summary["forecasts"]["model"]
     assert own["recall_percentiles"]["60"] == approx(days.query("forecast == 'model'").recall.quantile(0.6))
     assert f"{own['recall_percentiles']['60']:.3f}" in printed and "does not hold 61 days" in printed
-    assert Path("evaluation/report.html").exists() and not summary["verdict"]["cautions"]
+    assert Path("evaluation-model_2021/report.html").exists() and not summary["verdict"]["cautions"]
 
     client, training = MlflowClient(), fotia.load_model("model").training.mlflow_run
     experiment = client.get_run(training).info.experiment_id
@@ -64,7 +64,7 @@ def test_evaluate_as_typed_in_a_project(project, inferences):
 
 def test_a_model_and_its_stored_maps_score_alike_and_maps_need_little(project, synthetic_cube):
     project("map", "--date", DAYS, "--out", "maps")
-    project("evaluate", "--model", "model", "--maps", "maps", "--days", DAYS, *QUICK)
+    project("evaluate", "--model", "model", "--maps", "maps", "--days", DAYS, "--out", "evaluation", *QUICK)
     days = pd.read_csv("evaluation/days.csv", index_col="forecast")
     assert days.loc["model"].reset_index(drop=True).equals(days.loc["maps"].reset_index(drop=True))
 
@@ -79,12 +79,12 @@ def test_a_model_and_its_stored_maps_score_alike_and_maps_need_little(project, s
 
 def test_without_a_model_the_baselines_are_scored(run, synthetic_cube):
     run("evaluate", "--cube", synthetic_cube, "--no-report")
-    assert list(summary_of("evaluation")["forecasts"]) == ["fwi", "climatology"]
+    assert list(summary_of("evaluation-baselines")["forecasts"]) == ["fwi", "climatology"]
 
 
 def test_training_days_are_said_plainly_and_days_without_inputs_are_listed(project):
     printed = project("evaluate", "--days", "2018-06-22..2018-07-20", *QUICK)
-    own = summary_of("evaluation")["forecasts"]["model"]
+    own = summary_of("evaluation-model_2018-06-22_2018-07-20")["forecasts"]["model"]
     assert f"model was trained on {own['days']} of the scored days (2018)" in printed
     assert own["days"] + own["days_without_map"] == 29
 
@@ -122,15 +122,24 @@ def test_mistakes_are_named_before_any_inference(project, inferences, words, cau
 
 def test_ensemble_scores_members_and_rules_from_one_pass(project, synthetic_cube, inferences):
     project(
-        "ensemble", "--days", "2021-07-20..2021-07-25", "--days", "2021-07-26..2021-07-31", "--rule", "vote-2", *QUICK
+        "ensemble",
+        "--days",
+        "2021-07-20..2021-07-25",
+        "--days",
+        "2021-07-26..2021-07-31",
+        "--rule",
+        "vote-2",
+        "--out",
+        "ensemble",
+        *QUICK,
     )
     assert len(inferences) == 12
     days = pd.read_csv("ensemble/days.csv", index_col="forecast")
-    members = fotia.predict(synthetic_cube, "model", DAYS).member_probability
+    members = fotia.predict(synthetic_cube, "model", DAYS).member_probability.values
     maps = {f"member-{number}": members[number] for number in range(3)}
-    maps |= {"mean": members.mean("member"), "max": members.max("member"), "vote-2": members.median("member")}
+    maps |= {"mean": members.mean(0), "max": members.max(0), "vote-2": np.median(members, 0)}
     for name, values in maps.items():
-        assert days.loc[f"model/{name}", "mean"].tolist() == approx(values.mean(["y", "x"]).values, rel=1e-4)
+        assert days.loc[f"model/{name}", "mean"].tolist() == approx(np.nanmean(values, (1, 2)), rel=1e-4)
     assert "`fotia ensemble`" in project("evaluate", "--out", "ensemble", fails=True)
 
 
@@ -139,7 +148,13 @@ def test_a_cluster_gives_the_same(synthetic_cube, trained_model, tmp_path):
 
     here = ensemble(synthetic_cube, trained_model, days=DAYS, report=False)
     fotia.write_maps(synthetic_cube, trained_model, DAYS, tmp_path / "maps")
-    local = {"processes": False, "threads_per_worker": 1, "dashboard_address": None, "protocol": "inproc"}
+    local = {
+        "processes": False,
+        "protocol": "tcp",
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(n_workers=1, **local) as cluster:
         options = {"days": DAYS, "report": False, "scheduler": cluster.scheduler_address}
         spread = ensemble(synthetic_cube, trained_model, **options)
@@ -153,8 +168,8 @@ def test_calibration_makes_the_expected_fires_the_real_ones(project, synthetic_c
     model = fotia.load_model("model")
     calibration = load_calibration(model.path, model.hash)
     assert calibration.years == [2019] and len(inferences) == calibration.days
-    scores = fotia.predict(synthetic_cube, model, inferences[:]).fire_probability.values
-    assert np.nansum(calibration.probability(scores)) == approx(calibration.fire_pixels, rel=0.01)
+    bins = pd.read_csv("model-calibration/tables/reliability.csv").query("forecast == 'model'")
+    assert (bins.cells * bins.forecast_chance).sum() == approx(calibration.fire_pixels, rel=0.01)
     assert Path("model-calibration/figures/reliability.png").exists()
     assert evaluate(synthetic_cube, model, days=DAYS, report=False).summary["forecasts"]["model"]["brier_skill"] < 1
 
@@ -163,7 +178,8 @@ def test_the_papers_study_runs_and_resumes(run, pytestconfig, inferences):
     fotia.synthesize("cube.nc", "26x28", [f"{year}-07-14..{year}-08-08" for year in (2018, 2019, 2020, 2021)]).close()
     config = yaml.safe_load((pytestconfig.rootpath / "configs" / "paper.yaml").read_text())
     config["train"] |= {"sampling": {"max_positives": 8}, "seamless": True}
-    config["evaluate"]["season"], config["evaluate"]["days"] = [], "2021-08-01..2021-08-08"
+    config["evaluate"]["days"] = config["ensemble"]["days"] = "2021-08-03..2021-08-08"
+    del config["evaluate"]["season"]
     Path("paper.yaml").write_text(yaml.safe_dump(config))
     words = "study", "--config", "paper.yaml", "--cube", "cube.nc", "--out", "study", "--members", 2, "--epochs"
     run(*words, 1)

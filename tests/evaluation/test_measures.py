@@ -118,7 +118,7 @@ def test_ties_are_shared_in_proportion(distinct, area, seed):
 
 def test_a_worked_day_with_scores_of_exactly_a_half_and_one():
     scores = np.array([[[1, 0.5, 0.5, 0.5, 0], [0, 0, 0, 0, 0]]] * 2, np.float32)
-    fires = [[[1, 1, 0, 0, 0], [0, 0, 0, 0, 1]], np.zeros((2, 5))]
+    fires = [[[1, 1, 0, 0, 0], [0, 0, 0, 0, 30]], np.zeros((2, 5))]
     result = evaluate(cube_of(fires), maps={"a": daily(scores)}, report=False)
     day = result.days.iloc[0]
     assert (day.recall, day.flagged_share, day.noise) == approx((1 / 3, 0.1, 0.3))
@@ -129,7 +129,7 @@ def test_a_worked_day_with_scores_of_exactly_a_half_and_one():
     assert result.tables["no_fire_histograms"].land_share.iloc[[0, 25, 49]].tolist() == approx([0.6, 0.3, 0.1])
     missed = result.tables["missed_fires"].iloc[0]
     assert (missed.date, missed.lon, missed.lat, missed.pixels) == ("2021-07-01", approx(22.04), approx(38.99), 1)
-    assert missed.area_km2 == approx(1.112**2 * np.cos(np.radians(39)), rel=0.01)
+    assert missed.recorded == 30 and missed.area_km2 == approx(1.112**2 * np.cos(np.radians(39)), rel=0.01)
 
 
 def test_a_map_of_ones_has_perfect_recall_and_no_skill():

@@ -4,9 +4,9 @@ import pytest
 import rioxarray  # noqa: F401
 import xarray as xr
 
-from fotia import FotiaError
+from fotia import FotiaError, Profile, open_cube
 from fotia.workflows.evaluate import evaluate
-from tests.evaluation.cases import cube_of, daily, season
+from tests.evaluation.cases import PROFILE, cube_of, daily, dataset_of, season
 
 FIRES, COVER, _SCORES = season(6, (10, 12))
 # In 64ths, which percentages and packed integers hold exactly.
@@ -61,7 +61,9 @@ def test_a_quirky_file_scores_as_the_clean_one(tmp_path, clean, quirk):
     pd.testing.assert_frame_equal(days_of(tmp_path / "maps.nc"), clean)
 
 
-@pytest.mark.parametrize("form", ["zarr", "packed", "tiffs", "compact names", "scalar time", "no time"])
+@pytest.mark.parametrize(
+    "form", ["zarr", "packed", "tiffs", "compact names", "scalar time", "no time", "named for the day before"]
+)
 def test_every_store_scores_as_the_clean_one(tmp_path, clean, form):
     path = tmp_path / "maps"
     if form == "zarr":
@@ -70,6 +72,8 @@ def test_every_store_scores_as_the_clean_one(tmp_path, clean, form):
         CLEAN.to_netcdf(path, encoding={"p": {"dtype": "int16", "scale_factor": 1 / 64, "_FillValue": -1}})
     elif form == "scalar time":
         by_day(path, "day%j.nc", xr.DataArray.to_netcdf)
+    elif form == "named for the day before":
+        by_day(path, "%Y%m%d", lambda layer, file: layer.to_netcdf(file.with_name(f"{int(file.name) - 1}.nc")))
     elif form == "no time":
         by_day(path, "%Y_%m_%d.nc", lambda layer, file: layer.drop_vars("time").to_netcdf(file))
     else:
@@ -87,9 +91,19 @@ def test_another_grid_is_refused_unless_regridding_is_asked_for(clean):
         days_of(CLEAN.assign_coords(x=CLEAN.x + 9), regrid=True)
 
 
+def test_maps_that_name_no_projection_are_in_the_cubes(clean):
+    axes = {"y": 4.3e6 - 1e3 * np.arange(10), "x": 4e5 + 1e3 * np.arange(12)}
+    cube = open_cube(dataset_of(FIRES, COVER).assign_coords(axes), Profile.of(PROFILE | {"crs": "EPSG:2100"}))
+    result = evaluate(cube, maps={"maps": CLEAN.assign_coords(axes)})
+    pd.testing.assert_frame_equal(result.days, clean)
+    assert (result.tables["fires"].area_km2 == result.tables["fires"].pixels).all()
+
+
 def test_an_index_is_ranked_and_flags_only_with_a_threshold(clean):
     ranked, flagged = days_of({"maps": CLEAN * 3}), days_of({"maps": CLEAN * 70}, thresholds={"maps": 35})
     assert ranked.recall.isna().all() and ranked.recall_top_10.equals(clean.recall_top_10)
+    classes = (CLEAN * 4).round() + 1
+    pd.testing.assert_frame_equal(days_of({"maps": classes.fillna(255).astype("u1")}), days_of({"maps": classes}))
     assert flagged.recall.equals(clean.recall) and flagged.flagged_share.equals(clean.flagged_share)
 
 
@@ -112,6 +126,10 @@ def test_unusable_maps_name_the_cause(maps, cause):
 def test_unusable_folders_name_the_cause(tmp_path):
     with pytest.raises(FotiaError, match="no date such as"):
         days_of(by_day(tmp_path / "day-first", "%d-%m-%Y.tif", tiff))
+    folder = by_day(tmp_path / "misnamed", "%Y-%m-%d.nc", lambda layer, file: layer.expand_dims("time").to_netcdf(file))
+    CLEAN[2:4].to_netcdf(folder / "2021-07-03.nc")
+    with pytest.raises(FotiaError, match="2021-07-03.nc holds 2021-07-03..2021-07-04"):
+        days_of(folder)
     folder = by_day(tmp_path / "maps", "%Y-%m-%d.tif", tiff)
     tiff(CLEAN[0], folder / "again_20210701.tif")
     with pytest.raises(FotiaError, match="two maps for 2021-07-01"):
