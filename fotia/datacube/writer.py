@@ -123,7 +123,7 @@ class NetcdfStore:
         with netcdf_lock:
             variable = self._file.createVariable(
                 name,
-                np.dtype(stored.dtype),
+                np.dtype(stored.dtype).name,
                 _DIMENSIONS[stored.kind],
                 zlib=self._compress,
                 complevel=1,

@@ -21,7 +21,7 @@ from fotia.forecast.mapper import DayMap
 from fotia.nightly.archive import MAP_FILE, Issue
 
 _AXES = ("time", "y", "x")
-_PANEL_INCHES = 8
+_PANEL_INCHES = 9
 _CLASSES = np.arange(1, len(CLASS_NAMES) + 1, dtype=np.int8)
 
 
@@ -98,7 +98,7 @@ def _briefing(product: xr.Dataset, cube: Cube, issue: Issue, title: str) -> Imag
     about = (
         f"Issued {issue.issued:%Y-%m-%d %H:%M %Z}, number {issue.number} for this day. Model {issue.model_hash[:12]}."
     )
-    lines = textwrap.wrap(" ".join([about, *issue.notes]), 110 * len(figures))
+    lines = textwrap.wrap(" ".join([about, *issue.notes]), 120 * len(figures))
     for figure in figures:
         figure.set_size_inches(figure.get_size_inches() * _PANEL_INCHES / figure.get_figwidth())
     with house_style():

@@ -206,3 +206,17 @@ def test_the_commands_take_their_sources_from_the_project_file(run, settings, pr
     (tmp_path / "fotia.yaml").write_text(yaml.safe_dump(project | {"fwi": {"dc": 300}}))
     assert "Updated fwi on 2024-07-01..2024-07-04" in run("cube", "fwi")
     assert contents(tmp_path / "cube.nc").dc.min() > 250
+
+
+@pytest.mark.parametrize("covers", [[], "2024-07-01..2024-07-31"])
+def test_a_rolling_fire_download_wipes_no_earlier_fires(settings_of, tmp_path, covers):
+    def download(*days):
+        rows = "".join(f"38.1,23.05,{day(number)}\n" for number in days)
+        (tmp_path / "firms.csv").write_text(f"latitude,longitude,acq_date\n{rows}")
+
+    fires = {"hot": {"kind": "firms", "files": "firms.csv", "covers": covers}}
+    download(1, 2, 2, 3)
+    build_cube(settings_of(days="2024-07-01..2024-07-04", fires=fires), tmp_path / "cube.nc")
+    download(2, 3, 3, 4)
+    append_cube(settings_of(fires=fires), tmp_path / "cube.nc", days=day(4))
+    assert contents(tmp_path / "cube.nc").hot.sum(["y", "x"]).values.tolist() == [1, 2, 2, 1]

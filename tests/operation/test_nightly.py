@@ -183,6 +183,12 @@ def test_an_issue_of_format_1_opens(stored_format, tmp_path):
     assert (issue.day, issue.number, issue.late) == (date(2025, 7, 16), 1, False)
 
 
+def test_scores_of_format_1_open(stored_format, project):
+    stored_format("nightly-scores-1.json", project).replace(project / "products" / ".scores.json")
+    night(project, EVE)
+    assert pd.read_csv(project / "products" / "scores.csv")["fire_pixels"].tolist() == [4, 6, 5]
+
+
 def spoil_forecast(change):
     def spoil(downloads, evening, patch):
         path = downloads / "forecast" / f"forecast_{evening}.nc"

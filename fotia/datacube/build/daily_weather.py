@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fotia.base.errors import FotiaError
 from fotia.datacube.conversion import refuse_outside
@@ -27,6 +28,7 @@ FOR_FWI = ("noon_t2m", "noon_rh", "noon_wind_speed", "morning_tp", "afternoon_tp
 
 # In metres. Packing makes an accumulation step back by far less.
 _ROUNDING = 2e-4
+# Longer than a six-hour total that was spread evenly over its hours.
 _STEADY_HOURS = 6
 
 
@@ -104,5 +106,5 @@ def _increments(accumulated: np.ndarray, convention: str) -> np.ndarray:
 def _accumulates(rain: np.ndarray) -> bool:
     """It never lessens anywhere, and somewhere stays the same for hours on end, which real rain does not."""
     changes = np.diff(rain, axis=0)
-    steady = ((changes == 0) & (rain[1:] > 2 * _ROUNDING)).sum(axis=0)
-    return bool(steady.max() >= _STEADY_HOURS and not (changes < -_ROUNDING / 10).any())
+    steady = sliding_window_view((changes == 0) & (rain[1:] > 2 * _ROUNDING), _STEADY_HOURS, axis=0).all(axis=-1)
+    return bool(steady.any() and not (changes < -_ROUNDING / 10).any())

@@ -1,6 +1,6 @@
 """Fires from incident tables, FIRMS detections and burnt-area polygons."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +40,9 @@ class ListedFires:
             fires = _without_overlap([fires for _, fires in read])
             cells, amounts = fires["cell"].to_numpy(int), fires["amount"].to_numpy(float)
             self._fires = {day: (cells[at], amounts[at]) for day, at in fires.groupby("day").indices.items()}
-        stated = parse_days(settings.covers) if read else []
-        covered = stated or {day for rows, _ in read for day in rows.span()}
-        self.offers = {day: Offer(stamp(*self._fires.get(day, ()))) for day in covered}
+        spanned = {day for rows, _ in read for day in rows.span()}
+        covered = (parse_days(settings.covers) if read else []) or spanned
+        self.offers = {day: Offer(stamp(*self._fires.get(day, ())), _rank(day, spanned, settings)) for day in covered}
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         layer = np.zeros(self._shape, np.float32)
@@ -51,6 +51,13 @@ class ListedFires:
             distinct, which = np.unique(cells, return_inverse=True)
             layer.flat[distinct] = 1 if self._is_mask else np.bincount(which, amounts)
         return {self.name: layer}
+
+
+def _rank(day: date, spanned: set[date], settings: Incidents | Firms | BurntAreas) -> int:
+    """Keeps a day's fires from being wiped when its file is deleted, or when a rolling download begins in mid-day."""
+    if day not in spanned:
+        return 3
+    return 2 if isinstance(settings, Firms) and day - timedelta(1) not in spanned else 1
 
 
 def _attributes(settings: Incidents | Firms | BurntAreas) -> dict[str, str]:

@@ -80,7 +80,9 @@ class Update:
                 due.add(day)
         series = {f"{source.name}_stamp": Stored("series", "float64", {"long_name": "hash of the day's inputs"})}
         if any(offer.rank for offer in records.values()):
-            series[f"{source.name}_rank"] = Stored("series", attrs={"long_name": "which source gave the day, from 1"})
+            series[f"{source.name}_rank"] = Stored(
+                "series", attrs={"long_name": "rank of the day's origin; 1 is the most trusted"}
+            )
         self._declare(source.variables | series)
         self._due.append((source, due))
         self._records[source.name] = records
