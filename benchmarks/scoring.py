@@ -1,7 +1,5 @@
 """Scoring stored full-size maps, beside the same measures written with xarray, `scores` and scikit-learn."""
 
-import subprocess
-import sys
 import tempfile
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,6 +11,7 @@ from scipy import ndimage, special, stats
 
 from benchmarks.inputs import real_coast
 from benchmarks.measure import WORK, Result, best_time
+from benchmarks.processes import run_command
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import write_netcdf
 from fotia.datacube.writer import Stored, new_cube
@@ -22,16 +21,6 @@ from fotia.workflows.evaluate import evaluate
 
 FIRST_DAY = date(2021, 5, 1)
 AREAS = 1, 5, 10, 20
-
-_PEAK_MEMORY = """
-import sys
-from pathlib import Path
-from fotia.workflows.evaluate import evaluate
-cube, maps, days, out = sys.argv[1:]
-evaluate(cube, maps=maps, days=days, out=Path(out) / "results")
-peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-print(int(peak.split()[1]) // 1024, (Path(out) / "results" / "report.html").stat().st_size / 1e6)
-"""
 
 
 def stored_season(shape: tuple[int, int], count: int) -> tuple[Path, Path]:
@@ -110,16 +99,15 @@ def with_fotia(cube: Path, maps: Path, days: list[date], cache: Path | None = No
 
 
 def peak_memory(cube: Path, maps: Path, count: int) -> str:
-    """Of a fresh process that scores so many days and writes the report. Linux only."""
+    """Of the command that scores so many days and writes the report."""
     days = f"{FIRST_DAY}..{FIRST_DAY + timedelta(count - 1)}"
     with tempfile.TemporaryDirectory() as out:
-        printed = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, cube, maps, days, out], text=True)
-    memory, report = printed.split()
-    return f"{count} days {memory} MB (report {float(report):.1f} MB)"
+        cost = run_command("evaluate", "--cube", cube, "--maps", maps, "--days", days, "--out", "out", folder=Path(out))
+    return f"{count} days {cost.gigabytes:.2f} GB"
 
 
 def run(quick: bool) -> list[Result]:
-    shape, count, timed = ((200, 250), 30, 9) if quick else ((983, 1253), 150, 60)
+    shape, count, timed = ((200, 250), 30, 9) if quick else ((983, 1253), 150, 40)
     cube, maps = stored_season(shape, count)
     days = [FIRST_DAY + timedelta(offset) for offset in range(timed)]
     for warm_up in (with_fotia, with_libraries):

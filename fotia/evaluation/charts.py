@@ -40,7 +40,7 @@ def verdict_chart(evaluation: Evaluation) -> Figure:
         bars.text(
             0.005, place - 0.29, f"{short(season.forecasts[name].title, 40)}: {value:.0%}", size=12, weight="bold"
         )
-        curves.plot(CURVE_AREAS / 100, recall_curve(view), **styles[name] | {"linewidth": 2.4})
+        curves.plot(CURVE_AREAS / 100, recall_curve(view), **_with(styles[name], linewidth=2.4))
     bars.barh(len(views), area / 100, 0.42, color=_CHANCE["color"])
     bars.text(0.005, len(views) - 0.29, f"Picking at random: {area:g}%", size=12, color=MUTED)
     bars.set(ylim=(len(views) + 0.45, -0.65), yticks=[], xlim=(0, min(1, max(0.3, bars.get_xlim()[1] * 1.1))))
@@ -67,7 +67,7 @@ def percentile_chart(evaluation: Evaluation) -> Figure:
     percentiles, styles = evaluation.season.settings.percentiles, line_styles(evaluation.season)
     for name, *recalls, flagged in evaluation.tables["percentiles"].dropna().itertuples(index=False):
         label = styles[name]["label"] + ("" if styles[name]["linewidth"] < 1 else f", flags {flagged:.0%} of the land")
-        axes.plot(percentiles, recalls, **styles[name] | {"label": label, "marker": "o", "markersize": 4})
+        axes.plot(percentiles, recalls, **_with(styles[name], label=label, marker="o", markersize=4))
     axes.set(title="Percentiles of daily recall", xlabel="Percentile of the fire days", ylim=(-0.03, 1.03))
     axes.set(ylabel="Fire pixels flagged that day")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -87,7 +87,7 @@ def ranking_chart(evaluation: Evaluation) -> Figure:
     figure, (axes,) = panels(1.5 + 0.42 * len(table), right=2.6)
     for shift, (name, row) in zip(np.linspace(-0.08, 0.08, len(table)), table.iterrows(), strict=True):
         places = row[[f"{column}_rank" for column in columns]].astype("Float64").to_numpy(float, na_value=np.nan)
-        axes.plot(places + shift, **styles[str(name)] | {"marker": "o", "markersize": 8})
+        axes.plot(places + shift, **_with(styles[str(name)], marker="o", markersize=8))
     axes.set_xticks(range(len(columns)), list(columns.values()))
     axes.set(title="Do the test set and the maps rank the models alike?", ylabel="Place")
     axes.set(yticks=range(1, len(table) + 1), ylim=(len(table) + 0.4, 0.6))
@@ -126,7 +126,7 @@ def no_fire_chart(evaluation: Evaluation, chosen: Sequence[ScoredDay]) -> Figure
                 shares = np.log10(np.maximum(np.sum(counts, axis=0) / np.sum(counts), 1e-9))
                 is_classes = all(day.own[name].knots.shape[1] <= 10 for day in season.days_of(name))
                 marks = {"linestyle": "", "marker": "D", "markersize": 4} if is_classes else {}
-                axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **styles[name] | marks)
+                axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **_with(styles[name], **marks))
         axes.axvspan(0.4, 0.6, color="#f1f3f6", zorder=0)
         axes.set_yticks([-4, -2, 0], [] if number % 4 else ["0.01%", "1%", "100%"])
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
@@ -145,7 +145,7 @@ def reliability_chart(evaluation: Evaluation) -> Figure:
     for name, bins in table.groupby("forecast", sort=False):
         low, high = (gammaincinv(bins.fire_pixels + extra, q) / bins.cells for extra, q in ((0, 0.025), (1, 0.975)))
         axes.vlines(bins.forecast_chance, low, high, styles[str(name)]["color"], alpha=0.45)
-        axes.plot(bins.forecast_chance, bins.observed_rate, **styles[str(name)] | {"marker": "o"})
+        axes.plot(bins.forecast_chance, bins.observed_rate, **_with(styles[str(name)], marker="o"))
     rates = table[["forecast_chance", "observed_rate"]].to_numpy().clip(1e-10)
     powers = range(int(np.floor(np.log10(rates.min() / 2))), int(np.ceil(np.log10(rates.max() * 2))) + 1)
     ticks, ends = [10.0**power for power in powers], (10.0 ** powers[0], 10.0 ** powers[-1])
@@ -205,6 +205,10 @@ def panels(
     for axes in every:
         axes.grid(True)
     return figure, every
+
+
+def _with(style: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    return style | changes
 
 
 def _curve_axes(axes: Axes, area: float, title: str) -> None:

@@ -117,7 +117,8 @@ def draw_map(
         keys: list[Any] = [Patch(facecolor=colour, edgecolor=RULE, label=label) for colour, label in named][::-1]
         keys.append(Patch(facecolor=UNSCORED, label="not mapped"))
         if burned is not None:
-            keys.append(mark_fires(axes, *np.nonzero(burned)))
+            rows, columns = np.nonzero(burned)
+            keys.append(mark_fires(axes, rows, columns))
         axes.legend(handles=keys, title=legend_title, loc="upper left", bbox_to_anchor=(1.02, 1), alignment="left")
     return figure
 

@@ -122,7 +122,8 @@ def find_maps(source: Path | xr.Dataset, cube: Cube, label: str, regrid: bool) -
             raise FotiaError(
                 f"{label} has two maps for {describe_days(filter(None, repeated))}; one is {store.source}."
             )
-        stores |= dict.fromkeys(store.days, store) or {None: store}
+        for day in store.days or (None,):
+            stores[day] = store
     return MapFiles(cube, label, stores, regrid)
 
 

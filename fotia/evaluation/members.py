@@ -45,7 +45,7 @@ class Combined:
 def rule_function(rule: str, members: int) -> Callable[[np.ndarray], np.ndarray]:
     """`vote-3` gives the third highest score, which is above a threshold exactly when three members are."""
     if rule == "mean":
-        return partial(np.mean, axis=0, dtype=np.float64)
+        return lambda scores: scores.mean(axis=0, dtype=np.float64)
     quantile = {"median": 0.5, "max": 1.0, "min": 0.0}.get(rule)
     if match := re.fullmatch(r"quantile-(0?\.[0-9]{1,9}|[01](\.0)?)", rule):
         quantile = float(match[1])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -17,6 +17,7 @@ from fotia.evaluation.comparison import common_measures, common_views, curve_tab
 from fotia.evaluation.measures import season_counts, season_measures
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.season import Season
+from fotia.evaluation.tables import Measures
 from fotia.evaluation.verdict import Verdict, count_of, left_out_notes, verdict_of
 
 FORMAT_VERSION = 1
@@ -32,10 +33,10 @@ class Evaluation:
     verdict: Verdict
     season: Season
     # Each forecast on its own days and cells, and on those common to all.
-    measures: tables.Measures
-    common: tables.Measures
+    measures: Measures
+    common: Measures
     # For an ensemble: the (y, x) standard deviation between members, averaged over the days.
-    spread: xr.DataArray | None = field(default=None)
+    spread: xr.DataArray | None = None
 
     def __repr__(self) -> str:
         summary, shared = self.summary, self.summary["common"]
@@ -96,7 +97,7 @@ def without_nan(content: Any) -> Any:
     return None if isinstance(content, float) and not math.isfinite(content) else content
 
 
-def _summary(season: Season, measures: tables.Measures, common: tables.Measures) -> dict[str, Any]:
+def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, Any]:
     days, shared = season.days, next(iter(common_views(season).values()))
     forecasts = {
         name: {"kind": forecast.kind, "threshold": forecast.reading.threshold, "scale": forecast.reading.scale}

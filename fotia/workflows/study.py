@@ -35,11 +35,15 @@ def study(
 
     `train`, `evaluate` and `ensemble` are those commands' settings; `options` are fields of StudySettings.
     """
+    from fotia.forecast.networks import NAMES
+
     engine = engine_settings(engine, options)
     settings, cube = (settings or StudySettings()).updated(**options), open_cube(cube, profile)
     recipe, scoring = TrainSettings.of(train or {}), EvaluateSettings.of(evaluate or {})
     voting, out = EnsembleSettings.of(ensemble or {}), settings.out
     # What is wrong with the later steps should show before hours of training.
+    if unknown := {*settings.networks, settings.ensemble_network} - set(NAMES):
+        raise FotiaError(f"There is no network {listed(unknown)}. There are {listed(NAMES)}.")
     wanted_days(cube, scoring, recipe.years.test)
     if settings.members > 1:
         wanted_days(cube, voting, recipe.years.test)

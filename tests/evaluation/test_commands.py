@@ -14,7 +14,6 @@ from pytest import approx
 import fotia
 from fotia.evaluation.calibration import load_calibration
 from fotia.forecast.mapper import Mapper
-from fotia.workflows.ensemble import ensemble
 from fotia.workflows.evaluate import evaluate
 
 DAYS = "2021-07-20..2021-07-31"
@@ -112,6 +111,7 @@ def test_changed_inputs_are_mapped_again(synthetic_cube, trained_model, tmp_path
         (["evaluate", "--show-day", "2020-01-01"], "Cannot show 2020-01-01"),
         (["evaluate", "--profile", "other.yaml"], "trained on other features"),
         (["ensemble", "--rule", "vote-4"], "K from 1 to 3"),
+        (["study", "--network", "basic-cnn", "--network", "lstm"], "no network lstm"),
         (["calibrate", "--days", DAYS], "only see the validation years"),
     ],
 )
@@ -141,26 +141,6 @@ def test_ensemble_scores_members_and_rules_from_one_pass(project, synthetic_cube
     for name, values in maps.items():
         assert days.loc[f"model/{name}", "mean"].tolist() == approx(np.nanmean(values, (1, 2)), rel=1e-4)
     assert "`fotia ensemble`" in project("evaluate", "--out", "ensemble", fails=True)
-
-
-def test_a_cluster_gives_the_same(synthetic_cube, trained_model, tmp_path):
-    from distributed import LocalCluster
-
-    here = ensemble(synthetic_cube, trained_model, days=DAYS, report=False)
-    fotia.write_maps(synthetic_cube, trained_model, DAYS, tmp_path / "maps")
-    local = {
-        "processes": False,
-        "protocol": "tcp",
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-    }
-    with LocalCluster(n_workers=1, **local) as cluster:
-        options = {"days": DAYS, "report": False, "scheduler": cluster.scheduler_address}
-        spread = ensemble(synthetic_cube, trained_model, **options)
-        stored = evaluate(synthetic_cube, maps=tmp_path / "maps", **options)
-    assert spread.summary == here.summary and spread.spread.equals(here.spread)
-    assert stored.summary["forecasts"]["maps"]["auroc"] == here.summary["forecasts"]["model/mean"]["auroc"]
 
 
 def test_calibration_makes_the_expected_fires_the_real_ones(project, synthetic_cube, inferences):

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -79,6 +81,12 @@ def test_every_store_scores_as_the_clean_one(tmp_path, clean, form):
     else:
         by_day(path, "risk_%Y-%m-%d.tif" if form == "tiffs" else "v2_%Y%m%d1200.TIFF", tiff)
     pd.testing.assert_frame_equal(days_of(path), clean)
+
+
+def test_maps_that_are_open_still_reach_a_clusters_workers(tmp_path):
+    result = evaluate(cube_of(FIRES, COVER), maps=by_day(tmp_path / "maps", "%Y-%m-%d.tif", tiff))
+    source = pickle.loads(pickle.dumps(result.season.forecasts["maps"].source))
+    np.testing.assert_array_equal(source.values(result.season.days[2].day), CLEAN.values[2][np.isin(COVER, [1, 2])])
 
 
 def test_another_grid_is_refused_unless_regridding_is_asked_for(clean):
