@@ -1,8 +1,6 @@
 """The three threshold rules on full synthetic scenes, beside whole-array NumPy and beside just reading the bands."""
 
 import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +10,7 @@ import rasterio
 from scipy.ndimage import binary_dilation, binary_erosion
 
 from benchmarks.measure import WORK, Result, best_time
+from benchmarks.processes import run_command
 from benchmarks.synthetic_landsat import PRODUCT, ignite, landscape, mtl_text, write_raster
 from fotia.base.files import whole
 from fotia.detection.scan import rule_bits
@@ -23,11 +22,6 @@ SUN_ELEVATION = 60.0
 
 # As in Collection 2: cloud-optimised GeoTIFFs with tiles of 256 pixels, deflate and overviews.
 _USGS = {"driver": "COG", "blocksize": 256, "compress": "deflate", "predictor": "yes", "resampling": "nearest"}
-# A child's peak memory includes its parent's at the fork, so a small process starts the command.
-_PEAK_MEMORY = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def run(quick: bool) -> list[Result]:
@@ -44,16 +38,17 @@ def _compare(product: Path, scene: str) -> list[Result]:
     if not np.array_equal(found, expected):
         raise AssertionError(f"fotia and NumPy differ in {np.count_nonzero(found != expected)} pixels")
     note = f"synthetic; the same {np.count_nonzero((found != 0) & (found != 255)):,} fire pixels"
-    command_seconds, peak = _command(product)
+    with TemporaryDirectory() as folder:
+        command = run_command("detect", product, "--method", "vote", "--out", "mask.tif", folder=Path(folder))
     return [
         Result(f"three rules, {scene}", seconds, "whole-array NumPy", numpy_seconds, 5, note),
         Result(f"three rules, {scene}", seconds, "reading the bands", reading, 1 / 1.5, "either target suffices"),
         Result(
             f"`fotia detect --method vote`, {scene}",
-            command_seconds,
+            command.seconds,
             "whole-array NumPy",
             numpy_seconds,
-            note=f"with start-up and all three files; peak {peak:.0f} MB",
+            note=f"with start-up and all three files; peak {command.gigabytes:.2f} GB",
         ),
     ]
 
@@ -61,24 +56,6 @@ def _compare(product: Path, scene: str) -> list[Result]:
 def _all_rules(product: Path) -> np.ndarray:
     with open_scene(product) as scene:
         return rule_bits(scene)
-
-
-def _command(product: Path) -> tuple[float, float]:
-    with TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-m",
-            "fotia",
-            "detect",
-            str(product),
-            "--method",
-            "vote",
-            "--out",
-            f"{folder}/m.tif",
-        ]
-        start = time.perf_counter()
-        kilobytes = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, *command])
-        return time.perf_counter() - start, int(kilobytes) * 1024 / 1e6
 
 
 def _read_layers(product: Path) -> list[np.ndarray]:

@@ -14,8 +14,8 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from fotia.base.errors import FotiaError, explaining, listed
-from fotia.detection.clusters import clusters_geojson, fire_clusters
-from fotia.detection.masks import FIRE, NO_DATA, labelled_mask, mask_geotiff
+from fotia.detection.clusters import find_clusters
+from fotia.detection.masks import FIRE, NO_DATA, mask_geotiff
 from fotia.detection.outputs import claimed
 from fotia.detection.pictures import COMPOSITE_BANDS, false_colour
 from fotia.detection.rasters import Frame, geotiff, open_raster, read
@@ -32,12 +32,13 @@ def export_for_labelling(scene: Path | str, out: Path | str, *, overwrite: bool 
         endings = ("schroeder.tif", "schroeder.geojson", "composite.tif")
         paths = [Path(out) / f"{opened.name}_{ending}" for ending in endings]
         with claimed(paths, overwrite) as write:
-            mask = labelled_mask(rule_mask(opened, "schroeder"), opened, "schroeder")
+            mask = rule_mask(opened, "schroeder")
             composite = np.concatenate(
                 [false_colour(opened.read([band], opened.frame.everything)) for band in COMPOSITE_BANDS]
             )
-            composite *= mask.values != NO_DATA
-            write(mask_geotiff(mask), clusters_geojson(fire_clusters(mask)), geotiff(composite, opened.frame, {}, 0))
+            composite *= mask != NO_DATA
+            outlines = find_clusters(mask, opened.frame, opened.day).geojson()
+            write(mask_geotiff(mask, opened, "schroeder"), outlines, geotiff(composite, opened.frame, {}, 0))
     return paths
 
 
@@ -48,7 +49,7 @@ def import_label(scene: Path | str, corrected: Path | str, out: Path | str, *, o
         with claimed([path], overwrite) as write:
             label, draft = read_label(Path(corrected), opened.frame), rule_mask(opened, "schroeder")
             label[draft == NO_DATA] = NO_DATA
-            write(mask_geotiff(labelled_mask(label, opened, "label")))
+            write(mask_geotiff(label, opened, "label"))
     changes = {
         "fire_pixels": label == FIRE,
         "added": (label == FIRE) & (draft == 0),

@@ -1,19 +1,33 @@
 """The fire mask: 1 fire, 0 none, 255 no data; as a DataArray and as a GeoTIFF."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import numpy as np
-import xarray as xr
 from affine import Affine
 from rasterio.crs import CRS
 
 from fotia.detection.rasters import Frame, geotiff
-from fotia.detection.scene import Scene
+from fotia.detection.scene import WINDOW, Scene
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 FIRE, NO_DATA = 1, 255
 FORMAT_VERSION = 1
 
 
-def labelled_mask(values: np.ndarray, scene: Scene, method: str) -> xr.DataArray:
+def fire_places(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and columns of the fire pixels, a strip at a time."""
+    for top in range(0, len(mask), WINDOW):
+        rows, columns = np.divmod(np.flatnonzero(mask[top : top + WINDOW] == FIRE), mask.shape[1])
+        yield top + rows, columns
+
+
+def labelled_mask(values: np.ndarray, scene: Scene, method: str) -> "xr.DataArray":
     """The mask with its coordinates, and its CRS where rioxarray looks for it."""
+    import xarray as xr
+
     height, width = scene.frame.shape
     transform, crs = scene.frame.transform, scene.frame.crs
     reference = {"GeoTransform": " ".join(map(repr, transform.to_gdal()))} | ({"crs_wkt": crs.to_wkt()} if crs else {})
@@ -22,13 +36,10 @@ def labelled_mask(values: np.ndarray, scene: Scene, method: str) -> xr.DataArray
         "x": transform.c + transform.a * (np.arange(width) + 0.5),
         "spatial_ref": ((), 0, reference),
     }
-    known = {"acquisition_date": scene.day and scene.day.isoformat(), "sun_elevation": scene.sun_elevation}
-    attributes = {"scene": scene.name, "method": method, "_FillValue": NO_DATA}
-    attributes |= {name: value for name, value in known.items() if value is not None}
-    return xr.DataArray(values, coordinates, ("y", "x"), "fire", attributes)
+    return xr.DataArray(values, coordinates, ("y", "x"), "fire", _origin(scene, method) | {"_FillValue": NO_DATA})
 
 
-def frame_of(mask: xr.DataArray) -> Frame:
+def frame_of(mask: "xr.DataArray") -> Frame:
     """Where a mask lies, or a window that was cut from one."""
     reference = mask["spatial_ref"].attrs
     left, a, b, top, d, e = map(float, reference["GeoTransform"].split())
@@ -38,6 +49,25 @@ def frame_of(mask: xr.DataArray) -> Frame:
     return uncut.part((slice(row, row + mask.sizes["y"]), slice(column, column + mask.sizes["x"])))
 
 
-def mask_geotiff(mask: xr.DataArray) -> bytes:
-    tags = {name.upper(): str(value) for name, value in mask.attrs.items() if not name.startswith("_")}
-    return geotiff(mask.values[None], frame_of(mask), tags | {"FOTIA_MASK_FORMAT": str(FORMAT_VERSION)}, NO_DATA)
+def mask_geotiff(values: np.ndarray, scene: Scene, method: str, observed: np.ndarray | None = None) -> bytes:
+    tags = {name.upper(): str(value) for name, value in _origin(scene, method).items()}
+    return geotiff(values[None], scene.frame, tags | {"FOTIA_MASK_FORMAT": str(FORMAT_VERSION)}, NO_DATA, observed)
+
+
+def observed_pixels(mask: np.ndarray, scene: Scene) -> np.ndarray | None:
+    """Where the ground was seen: at a fire, or clear of cloud. None where no cloud hides any."""
+    if not scene.fill:
+        return None
+    observed, hidden = np.empty(mask.shape, bool), False
+    for top in range(0, len(mask), WINDOW):
+        strip = slice(top, min(top + WINDOW, len(mask))), slice(0, mask.shape[1])
+        under_cloud = scene.cloudy(strip) & (mask[strip] == 0)
+        observed[strip] = (mask[strip] != NO_DATA) & ~under_cloud
+        hidden |= under_cloud.any()
+    return observed if hidden else None
+
+
+def _origin(scene: Scene, method: str) -> dict[str, object]:
+    day = scene.day and scene.day.isoformat()
+    origin = {"scene": scene.name, "method": method, "acquisition_date": day, "sun_elevation": scene.sun_elevation}
+    return {name: value for name, value in origin.items() if value is not None}

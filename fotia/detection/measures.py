@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
-from fotia.detection.clusters import cluster_pixels
 from fotia.detection.masks import FIRE
 
 MEASURES = {"f1": "F1", "recall": "Recall", "precision": "Precision", "mean_accuracy": "mAccuracy", "iou": "IoU"}
@@ -15,11 +15,11 @@ def count_pixels(mask: np.ndarray, label: np.ndarray) -> dict[str, int]:
     """Pixels without a label are left out. A labelled fire pixel where the mask has no data is a miss."""
     found, fire, clear = mask == FIRE, label == FIRE, label == 0
     cells = {"tp": found & fire, "fp": found & clear, "fn": ~found & fire, "tn": ~found & clear}
-    rows, columns, cluster = cluster_pixels(fire)
+    cluster = ndimage.label(fire, np.ones((3, 3)))[0][fire]
     size_class = np.digitize(np.bincount(cluster)[cluster], list(SIZES.values())) - 1
     for index, size in enumerate(SIZES):
         cells[f"pixels_{size}"] = size_class == index
-        cells[f"found_{size}"] = (size_class == index) & found[rows, columns]
+        cells[f"found_{size}"] = (size_class == index) & found[fire]
     return {name: int(np.count_nonzero(pixels)) for name, pixels in cells.items()}
 
 

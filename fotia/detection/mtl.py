@@ -36,6 +36,7 @@ class Metadata:
     fill_file: str | None
     saturation_file: str | None
     saturation_bits: int
+    cloud_bit: int
 
 
 def parse_mtl(content: bytes, name: str) -> Metadata:
@@ -67,6 +68,8 @@ def _metadata(values: dict[str, str]) -> Metadata:
         saturation_file=old_quality or values.get("FILE_NAME_QUALITY_L1_RADIOMETRIC_SATURATION"),
         # Collection 1 counts saturated bands in bits 2 and 3; Collection 2 has a bit each for bands 6 and 7.
         saturation_bits=0b1100 if old_quality else 0b110_0000,
+        # Set where the confidence of cloud is high.
+        cloud_bit=1 << 4 if old_quality else 1 << 3,
     )
 
 

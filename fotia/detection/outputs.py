@@ -1,6 +1,7 @@
 """Files that belong together, written all or none."""
 
-from collections.abc import Callable, Iterator, Sequence
+import filecmp
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -10,20 +11,30 @@ from fotia.base.files import exclusive, whole
 
 @contextmanager
 def claimed(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[..., None]]:
-    """Refuse before any work if the paths are taken; then give a function that writes each its bytes.
+    """Refuse before any work if the first path is taken; then give a function that writes each its bytes.
 
-    The first file appears last, so that where it exists the others do.
+    The first file goes first and appears last, so that where it exists the others are of the same run. Those that a
+    killed run left without it are no obstacle to the same run again.
     """
 
-    def write(*contents: bytes) -> None:
+    def write(*contents: bytes | Iterable[bytes]) -> None:
         with ExitStack() as drafts:
             for path, content in zip(paths, contents, strict=True):
                 draft = drafts.enter_context(whole(path))
-                with explaining(f"Cannot write {path}", OSError):
-                    draft.write_bytes(content)
+                with draft.open("wb") as file:
+                    file.writelines([content] if isinstance(content, bytes) else content)
+                if path.exists() and not overwrite and not filecmp.cmp(path, draft, shallow=False):
+                    raise _taken(path)
+            if len(paths) > 1:
+                paths[0].unlink(missing_ok=True)
 
-    with exclusive(paths[0]):
-        for path in paths:
-            if path.exists() and not overwrite:
-                raise FotiaError(f"{path} already exists. Choose another name, or give --overwrite.")
+    with ExitStack() as lock:
+        with explaining(f"Cannot write {paths[0]}", OSError):
+            lock.enter_context(exclusive(paths[0]))
+        if paths[0].exists() and not overwrite:
+            raise _taken(paths[0])
         yield write
+
+
+def _taken(path: Path) -> FotiaError:
+    return FotiaError(f"{path} already exists. Choose another name, or give --overwrite.")

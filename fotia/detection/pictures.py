@@ -5,7 +5,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from fotia.detection.masks import FIRE
+from fotia.detection.masks import fire_places
+from fotia.detection.rasters import dilated
 from fotia.detection.scene import USUAL_SCALING, Scene
 
 COMPOSITE_BANDS = (7, 6, 2)
@@ -31,10 +32,10 @@ def overview_png(scene: Scene, mask: np.ndarray) -> bytes:
     bands = [band if band in scene.bands else max(set(scene.bands) - {6, 7}, default=7) for band in COMPOSITE_BANDS]
     colours = np.moveaxis(false_colour(scene.read(bands, scene.frame.everything, shape)), 0, -1)
     fire = np.zeros(shape, bool)
-    rows, columns = np.divmod(np.flatnonzero(mask == FIRE), width)
-    fire[rows * shape[0] // height, columns * shape[1] // width] = True
+    for rows, columns in fire_places(mask):
+        fire[rows * shape[0] // height, columns * shape[1] // width] = True
     colours, fire = (image.repeat(zoom, 0).repeat(zoom, 1) for image in (colours, fire))
-    colours[_dilated(fire, 3) & ~_dilated(fire, 2)] = _OUTLINE
+    colours[dilated(fire, 3) & ~dilated(fire, 2)] = _OUTLINE
     return png(colours)
 
 
@@ -42,12 +43,3 @@ def png(image: np.ndarray) -> bytes:
     file = BytesIO()
     Image.fromarray(image).save(file, "PNG", compress_level=1)
     return file.getvalue()
-
-
-def _dilated(marked: np.ndarray, steps: int) -> np.ndarray:
-    marked = marked.copy()
-    for _ in range(steps):
-        for along in (marked, marked.T):
-            along[1:] |= along[:-1]
-            along[:-1] |= along[1:]
-    return marked

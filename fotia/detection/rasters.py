@@ -19,6 +19,8 @@ from fotia.base.errors import FotiaError, explaining
 MOST_PIXELS = 200_000_000
 MOST_SIDE = 30_000
 
+_ROWS_WRITTEN_AT_ONCE = 256
+
 # Rows and columns, each with its start and stop inside the image.
 Box = tuple[slice, slice]
 
@@ -38,6 +40,11 @@ class Frame:
     @property
     def everything(self) -> Box:
         return slice(0, self.shape[0]), slice(0, self.shape[1])
+
+    def locate(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The x and y of pixel corners."""
+        a, b, c, d, e, f = self.transform[:6]
+        return c + a * columns + b * rows, f + d * columns + e * rows
 
     def part(self, box: Box) -> "Frame":
         rows, columns = box
@@ -65,18 +72,32 @@ def read(raster: DatasetReader, indexes: int | list[int], box: Box | None = None
         raise FotiaError(f"{raster.name} is damaged or cut off: {error.__cause__ or error}") from error
 
 
-def geotiff(values: np.ndarray, frame: Frame, tags: Mapping[str, str], nodata: int | None = None) -> bytes:
-    """The file for (band, row, column) values. It is made in memory, as GDAL can overlook a full disk on closing."""
+def geotiff(
+    values: np.ndarray,
+    frame: Frame,
+    tags: Mapping[str, str],
+    nodata: int | None = None,
+    valid: np.ndarray | None = None,
+) -> bytes:
+    """The file for (band, row, column) values. It is made in memory, as GDAL can overlook a full disk on closing.
+
+    `valid` becomes its mask band, which leaves the values as they are.
+    """
     count, height, width = values.shape
     layout = {"tiled": True, "compress": "deflate", "zlevel": 1, "interleave": "band"}
     grid = {"height": height, "width": width, "crs": frame.crs, "transform": frame.transform}
     predictor = 2 if values.dtype == np.uint16 else 1
-    with MemoryFile() as file, warnings.catch_warnings():
+    with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=True), MemoryFile() as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         with file.open(
             "GTiff", count=count, dtype=values.dtype, nodata=nodata, predictor=predictor, **grid, **layout
         ) as out:
-            out.write(values)
+            # Strips, because rasterio copies what it is given.
+            for top in range(0, height, _ROWS_WRITTEN_AT_ONCE):
+                bottom = min(top + _ROWS_WRITTEN_AT_ONCE, height)
+                out.write(values[:, top:bottom], window=((top, bottom), (0, width)))
+                if valid is not None:
+                    out.write_mask(valid[top:bottom], window=((top, bottom), (0, width)))
             out.update_tags(**tags)
         return file.read()
 
@@ -84,3 +105,13 @@ def geotiff(values: np.ndarray, frame: Frame, tags: Mapping[str, str], nodata: i
 def tile_starts(length: int, size: int, stride: int) -> list[int]:
     """Where tiles start along one side. The last is moved back to end at the edge."""
     return [*range(0, length - size, stride), max(0, length - size)]
+
+
+def dilated(marked: np.ndarray, steps: int = 1) -> np.ndarray:
+    """The marked pixels, and those within `steps` of one. SciPy's dilation takes many times as long."""
+    marked = marked.copy()
+    for _ in range(steps):
+        for after, before in ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1])):
+            marked[after] |= marked[before]
+            marked[before] |= marked[after]
+    return marked

@@ -3,10 +3,14 @@
 They take the digital `numbers` of bands 1 to 7 by (band, row, column), each band's `scaling`, and the `sine` of the
 sun elevation. r is reflectance as scaled, and p is r / sine. A result is right `MARGIN` pixels and more from any edge
 that is not the scene's own. Candidates are judged only inside `judged`: top, bottom, left, right.
+
+The kernels fill arrays that they are given: making and combining arrays is what Numba takes longest to compile.
 """
 
 import numba
 import numpy as np
+
+from fotia.detection.rasters import dilated
 
 MARGIN = 32
 SCHROEDER, MURPHY, KUMAR_ROY = 1, 2, 4
@@ -23,9 +27,9 @@ _summing_kernel = numba.njit(cache=True, nogil=True, error_model="numpy", fastma
 
 
 @_kernel
-def suspects(
-    b4: np.ndarray, b5: np.ndarray, b6: np.ndarray, b7: np.ndarray, scaling: np.ndarray, sine: float
-) -> np.ndarray:
+def mark_suspects(
+    b4: np.ndarray, b5: np.ndarray, b6: np.ndarray, b7: np.ndarray, scaling: np.ndarray, sine: float, bits: np.ndarray
+) -> None:
     """For flat bands, a bit for each rule that might find fire at the pixel or, because of it, beside it.
 
     Each test is a linear consequence of its rule, loosened by far more than float32 can err.
@@ -34,7 +38,6 @@ def suspects(
     m4, m5, m6, m7 = f(scaling[3, 0]), f(scaling[4, 0]), f(scaling[5, 0]), f(scaling[6, 0])
     a4, a5, a6, a7 = f(scaling[3, 1]), f(scaling[4, 1]), f(scaling[5, 1]), f(scaling[6, 1] + _SLACK)
     bright, core, warm, swir = f(0.15 * sine), f(0.214 * sine), f(0.125 * sine), f(0.048 * sine)
-    bits = np.empty(b7.size, np.uint8)
     for i in range(b7.size):
         r4, r5, r6, r7 = m4 * f(b4[i]) + a4, m5 * f(b5[i]) + a5, m6 * f(b6[i]) + a6, m7 * f(b7[i]) + a7
         by_schroeder = ((r7 - r5 > f(0.17)) & (r7 > f(1.8) * r5)) | (r6 > f(0.8 - _SLACK))
@@ -43,7 +46,6 @@ def suspects(
         # The background's mean ratio is positive, so the context test needs a ratio above 0.8.
         by_kumar_roy = (r4 <= f(0.53) * r7 - core) | (candidate & (r7 > f(0.8) * r5))
         bits[i] = (SCHROEDER if by_schroeder else 0) | (MURPHY if by_murphy else 0) | (KUMAR_ROY if by_kumar_roy else 0)
-    return bits
 
 
 @_kernel
@@ -55,93 +57,101 @@ def _reflectance(numbers: np.ndarray, scaling: np.ndarray, sine: float, y: int, 
             row[band, x] = (multiplier * numbers[band, y, x] + offset) / sine
 
 
-@_kernel
 def schroeder(numbers: np.ndarray, scaling: np.ndarray, seen: np.ndarray, judged: Judged) -> np.ndarray:
-    fire, candidate, background = np.empty_like(seen), np.empty_like(seen), np.empty_like(seen)
-    ratio, swir, r = np.empty(seen.shape), np.empty(seen.shape), np.empty((7, seen.shape[1]))
-    for y in range(seen.shape[0]):
-        _reflectance(numbers, scaling, 1.0, y, r)
-        for x in range(seen.shape[1]):
-            r1, r2, r3, r4, r5, r6, r7 = r[0, x], r[1, x], r[2, x], r[3, x], r[4, x], r[5, x], r[6, x]
-            ratio[y, x], swir[y, x] = r7 / r5, r7
-            sure = (r7 > 0.5 and r7 - r5 > 0.3 and r7 / r5 > 2.5) or (r6 > 0.8 and r1 < 0.2 and (r5 > 0.4 or r7 < 0.1))
-            water = r4 > r5 > r6 > r7 and r1 - r7 < 0.2 and (r3 > r2 or r1 > r2 > r3 > r4)
-            land = seen[y, x] and not water
-            fire[y, x] = land and sure
-            candidate[y, x] = land and not sure and r7 - r5 > 0.17 and r7 / r5 > 1.8 and r7 / r6 > 1.6
-            background[y, x] = land and not sure and r7 > 0 and r5 >= 1e-9
-    _judge(fire, candidate, background, ratio, swir, judged, False)
+    sure, candidate, water, countable = tests = np.empty((4, *seen.shape), bool)
+    context = np.empty((2, *seen.shape))
+    _schroeder_tests(numbers, scaling, np.empty((7, seen.shape[1])), tests, context)
+    fire, undecided = seen & ~water & sure, seen & ~water & ~sure
+    _judge(fire, undecided & candidate, undecided & countable, context, judged, growing=False)
     return fire
 
 
 @_kernel
+def _schroeder_tests(
+    numbers: np.ndarray, scaling: np.ndarray, r: np.ndarray, tests: np.ndarray, context: np.ndarray
+) -> None:
+    for y in range(numbers.shape[1]):
+        _reflectance(numbers, scaling, 1.0, y, r)
+        for x in range(numbers.shape[2]):
+            r1, r2, r3, r4, r5, r6, r7 = r[0, x], r[1, x], r[2, x], r[3, x], r[4, x], r[5, x], r[6, x]
+            sure = (r7 > 0.5 and r7 - r5 > 0.3 and r7 / r5 > 2.5) or (r6 > 0.8 and r1 < 0.2 and (r5 > 0.4 or r7 < 0.1))
+            candidate = r7 - r5 > 0.17 and r7 / r5 > 1.8 and r7 / r6 > 1.6
+            water = r4 > r5 > r6 > r7 and r1 - r7 < 0.2 and (r3 > r2 or r1 > r2 > r3 > r4)
+            countable = r7 > 0 and r5 >= 1e-9
+            tests[0, y, x], tests[1, y, x], tests[2, y, x], tests[3, y, x] = sure, candidate, water, countable
+            context[0, y, x], context[1, y, x] = r7 / r5, r7
+
+
 def murphy(
     numbers: np.ndarray, scaling: np.ndarray, sine: float, seen: np.ndarray, saturated: np.ndarray
 ) -> np.ndarray:
-    sure, hot, p = np.empty_like(seen), np.empty_like(seen), np.empty((7, seen.shape[1]))
-    for y in range(seen.shape[0]):
-        _reflectance(numbers, scaling, sine, y, p)
-        for x in range(seen.shape[1]):
-            p5, p6, p7 = p[4, x], p[5, x], p[6, x]
-            sure[y, x] = seen[y, x] and p7 >= 0.15 and p7 / p6 >= 1.4 and p7 / p5 >= 1.4
-            hot[y, x] = seen[y, x] and (saturated[y, x] or (p6 >= 0.5 and p6 / p5 >= 2))
-    return _grown(sure, hot)
+    sure, hot = tests = np.empty((2, *seen.shape), bool)
+    _murphy_tests(numbers, scaling, sine, np.empty((7, seen.shape[1])), tests)
+    return seen & (sure | ((hot | saturated) & dilated(sure & seen)))
 
 
 @_kernel
-def kumar_roy(numbers: np.ndarray, scaling: np.ndarray, sine: float, seen: np.ndarray, judged: Judged) -> np.ndarray:
-    height, width = seen.shape
-    dark, core, warm = np.empty_like(seen), np.empty_like(seen), np.empty_like(seen)
-    candidate, water, background = np.empty_like(seen), np.empty_like(seen), np.empty_like(seen)
-    ratio, swir, p = np.empty(seen.shape), np.empty(seen.shape), np.empty((7, width))
-    for y in range(height):
+def _murphy_tests(numbers: np.ndarray, scaling: np.ndarray, sine: float, p: np.ndarray, tests: np.ndarray) -> None:
+    for y in range(numbers.shape[1]):
         _reflectance(numbers, scaling, sine, y, p)
-        for x in range(width):
-            p2, p3, p4, p5, p6, p7 = p[1, x], p[2, x], p[3, x], p[4, x], p[5, x], p[6, x]
-            ratio[y, x], swir[y, x], dark[y, x] = p7 / p5, p7, p7 <= 0
-            core[y, x] = p4 <= 0.53 * p7 - 0.214
-            warm[y, x] = p4 <= 0.35 * p6 - 0.044
-            candidate[y, x] = p4 <= 0.53 * p7 - 0.125 or p6 <= 1.08 * p7 - 0.048
-            water[y, x] = p2 > p3 > p4 > p5
-            background[y, x] = p5 >= 1e-9
-    usable = seen & ~_grown(dark, seen)
-    sure = _grown(core & usable, warm & usable)
-    undecided = usable & ~sure & ~water
-    fire = sure & ~water
-    _judge(fire, undecided & candidate, undecided & ~candidate & background, ratio, swir, judged, True)
+        for x in range(numbers.shape[2]):
+            p5, p6, p7 = p[4, x], p[5, x], p[6, x]
+            sure = p7 >= 0.15 and p7 / p6 >= 1.4 and p7 / p5 >= 1.4
+            hot = p6 >= 0.5 and p6 / p5 >= 2
+            tests[0, y, x], tests[1, y, x] = sure, hot
+
+
+def kumar_roy(numbers: np.ndarray, scaling: np.ndarray, sine: float, seen: np.ndarray, judged: Judged) -> np.ndarray:
+    dark, core, warm, candidate, water, countable = tests = np.empty((6, *seen.shape), bool)
+    context = np.empty((2, *seen.shape))
+    _kumar_roy_tests(numbers, scaling, sine, np.empty((7, seen.shape[1])), tests, context)
+    usable = seen & ~dilated(dark)
+    sure = usable & (core | (warm & dilated(core & usable)))
+    fire, undecided = sure & ~water, usable & ~sure & ~water
+    _judge(fire, undecided & candidate, undecided & ~candidate & countable, context, judged, growing=True)
     return fire
 
 
 @_kernel
-def _grown(seeds: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """The seeds, and the allowed pixels that touch one."""
-    height, width = seeds.shape
-    grown = seeds.copy()
-    for y in range(height):
-        for x in range(width):
-            if seeds[y, x]:
-                for i in range(max(y - 1, 0), min(y + 2, height)):
-                    for j in range(max(x - 1, 0), min(x + 2, width)):
-                        grown[i, j] |= allowed[i, j]
-    return grown
+def _kumar_roy_tests(
+    numbers: np.ndarray, scaling: np.ndarray, sine: float, p: np.ndarray, tests: np.ndarray, context: np.ndarray
+) -> None:
+    for y in range(numbers.shape[1]):
+        _reflectance(numbers, scaling, sine, y, p)
+        for x in range(numbers.shape[2]):
+            p2, p3, p4, p5, p6, p7 = p[1, x], p[2, x], p[3, x], p[4, x], p[5, x], p[6, x]
+            dark, core, warm = p7 <= 0, p4 <= 0.53 * p7 - 0.214, p4 <= 0.35 * p6 - 0.044
+            candidate = p4 <= 0.53 * p7 - 0.125 or p6 <= 1.08 * p7 - 0.048
+            water, countable = p2 > p3 > p4 > p5, p5 >= 1e-9
+            tests[0, y, x], tests[1, y, x], tests[2, y, x] = dark, core, warm
+            tests[3, y, x], tests[4, y, x], tests[5, y, x] = candidate, water, countable
+            context[0, y, x], context[1, y, x] = p7 / p5, p7
+
+
+def _judge(
+    fire: np.ndarray, candidate: np.ndarray, background: np.ndarray, context: np.ndarray, judged: Judged, growing: bool
+) -> None:
+    """Mark the candidates that stand out from the background in `context`: the ratio of band 7 to 5, and band 7.
+
+    A `growing` window starts at 5 x 5, and the first that is a quarter background decides. Otherwise it is 61 x 61.
+    """
+    counts = np.zeros(np.add(fire.shape, 1), np.int32)
+    _count_up(background, counts)
+    _judge_candidates(fire, candidate, background, counts, context[0], context[1], judged, growing)
 
 
 @_kernel
-def _judge(
+def _judge_candidates(
     fire: np.ndarray,
     candidate: np.ndarray,
     background: np.ndarray,
+    counts: np.ndarray,
     ratio: np.ndarray,
     swir: np.ndarray,
     judged: Judged,
     growing: bool,
 ) -> None:
-    """Mark the candidates that stand out from the background in both the ratio of band 7 to 5 and band 7.
-
-    A `growing` window starts at 5 x 5, and the first that is a quarter background decides. Otherwise it is 61 x 61.
-    """
     height, width = fire.shape
-    counts = _running_counts(background)
     for y in range(judged[0], judged[1]):
         for x in range(judged[2], judged[3]):
             if not candidate[y, x]:
@@ -158,15 +168,13 @@ def _judge(
 
 
 @_kernel
-def _running_counts(marked: np.ndarray) -> np.ndarray:
+def _count_up(marked: np.ndarray, counts: np.ndarray) -> None:
     """How many pixels are marked above and to the left of each pixel corner."""
-    counts = np.zeros((marked.shape[0] + 1, marked.shape[1] + 1), np.int32)
     for y in range(marked.shape[0]):
         in_row = 0
         for x in range(marked.shape[1]):
             in_row += marked[y, x]
             counts[y + 1, x + 1] = counts[y, x + 1] + in_row
-    return counts
 
 
 @_kernel

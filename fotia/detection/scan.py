@@ -38,9 +38,10 @@ _FIRST_BAND = {SCHROEDER: 1, MURPHY: 5, KUMAR_ROY: 2}
 def rule_mask(scene: Scene, method: str, window: int = WINDOW) -> np.ndarray:
     asked, needed = _METHODS[method]
     mask = rule_bits(scene, asked, window)
-    # As a signed byte, NO_DATA is negative.
-    marked = np.flatnonzero(mask.view(np.int8) > 0)
-    mask.flat[marked] = np.bitwise_count(mask.flat[marked]) >= needed
+    for strip in np.split(mask, range(WINDOW, len(mask), WINDOW)):
+        # As a signed byte, NO_DATA is negative.
+        marked = np.flatnonzero(strip.view(np.int8) > 0)
+        strip.flat[marked] = np.bitwise_count(strip.flat[marked]) >= needed
     return mask
 
 
@@ -96,7 +97,8 @@ def _sine(scene: Scene) -> float:
 
 def _suspects(scene: Scene, strip: Box, asked: int, sine: float, unseen: np.ndarray) -> np.ndarray:
     numbers = scene.read(range(4 if asked & KUMAR_ROY else 5, 8), strip).reshape(-1, unseen.size)
-    suspects = rules.suspects(numbers[0], *numbers[-3:], scene.scaling, sine).reshape(unseen.shape)
+    suspects = np.empty(unseen.shape, np.uint8)
+    rules.mark_suspects(numbers[0], *numbers[-3:], scene.scaling, sine, suspects.reshape(-1))
     suspects &= asked
     suspects *= ~unseen
     return suspects

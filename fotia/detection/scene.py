@@ -44,6 +44,11 @@ class Scene:
     fill: DatasetReader | None = None
     saturation: DatasetReader | None = None
     saturation_bits: int = 0
+    cloud_bit: int = 0
+
+    @property
+    def rasters(self) -> set[DatasetReader]:
+        return {raster for raster, _ in self.bands.values()} | set(filter(None, (self.fill, self.saturation)))
 
     def require(self, bands: Iterable[int]) -> None:
         if missing := sorted(set(bands) - set(self.bands)):
@@ -63,6 +68,10 @@ class Scene:
         # A very hot pixel can read 0 in bands 6 and 7.
         return self.read([band for band in range(1, 6) if band in self.bands] or [5], box).min(axis=0) == 0
 
+    def cloudy(self, box: Box) -> np.ndarray:
+        """Only a scene with a quality band can tell."""
+        return (read(self.fill, 1, box) & self.cloud_bit) != 0
+
     def saturated(self, box: Box) -> np.ndarray:
         if self.saturation:
             return (read(self.saturation, 1, box) & self.saturation_bits) != 0
@@ -71,9 +80,8 @@ class Scene:
     @contextmanager
     def reopened(self) -> Iterator["Scene"]:
         """The scene on files of its own. An open file must stay with one thread."""
-        rasters = {raster for raster, _ in self.bands.values()} | {self.fill, self.saturation}
         with ExitStack() as files:
-            own = {raster: files.enter_context(open_raster(raster.name)) for raster in rasters if raster}
+            own = {raster: files.enter_context(open_raster(raster.name)) for raster in self.rasters}
             bands = {band: (own[raster], index) for band, (raster, index) in self.bands.items()}
             yield replace(self, bands=bands, fill=own.get(self.fill), saturation=own.get(self.saturation))
 
@@ -147,10 +155,8 @@ def _product_scene(path: Path, files: ExitStack) -> Scene:
     fill, saturation = rasters.get(metadata.fill_file or ""), rasters.get(metadata.saturation_file or "")
     if not (fill and saturation):
         log.warning("%s lacks a quality band, so the bands' own numbers stand in for it", name)
-    scaling = np.array(metadata.scaling)
-    return Scene(
-        name, frame, metadata.day, metadata.sun_elevation, bands, scaling, fill, saturation, metadata.saturation_bits
-    )
+    quality = fill, saturation, metadata.saturation_bits, metadata.cloud_bit
+    return Scene(name, frame, metadata.day, metadata.sun_elevation, bands, np.array(metadata.scaling), *quality)
 
 
 def _require_digital_numbers(raster: DatasetReader) -> None:

@@ -1,20 +1,27 @@
 import json
+import resource
+import subprocess
+import sys
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from affine import Affine
 from hypothesis import given
-from hypothesis.extra.numpy import array_shapes, arrays
+from hypothesis import strategies as st
 from PIL import Image
+from pyproj import Geod
 from rasterio.features import rasterize
 from scipy import ndimage
 
 from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, write_raster
-from fotia.detection.clusters import cluster_pixels, fire_clusters
+from fotia.base.errors import FotiaError
+from fotia.detection.clusters import find_clusters, fire_clusters
 from fotia.detection.detector import detect, write_detection
+from fotia.detection.rasters import Frame
 from tests.detection.scenes import burning, read_band, write_product
 
 
@@ -43,11 +50,65 @@ def test_the_command_writes_a_mask_clusters_and_a_picture(run, tmp_path):
     assert (picture == (0, 255, 255)).all(axis=-1).any()
 
 
-@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)))
-def test_clusters_are_scipys(fire):
-    rows, columns, cluster = cluster_pixels(fire)
-    assert np.array_equal(cluster + 1, ndimage.label(fire, np.ones((3, 3)))[0][fire])
-    assert np.array_equal([rows, columns], np.nonzero(fire))
+def clusters_of(fire, transform=TRANSFORM, crs=CRS):
+    return find_clusters(fire.astype(np.uint8), Frame(fire.shape, transform, rasterio.CRS.from_string(crs)), None)
+
+
+@given(
+    st.sampled_from([(1, 9), (9, 1), (12, 12), (300, 4)]), st.sampled_from([0, 0.2, 0.4, 0.6, 1]), st.integers(0, 99)
+)
+def test_clusters_are_scipys(shape, share, seed):
+    fire = np.random.default_rng(seed).random(shape) < share
+    labels, count = ndimage.label(fire, np.ones((3, 3)))
+    found = clusters_of(fire)
+    assert len(found.table) == count
+    largest_first = 1 + np.argsort(-np.bincount(labels[fire] - 1), kind="stable")
+    for label, outline, row in zip(largest_first, found.outlines(0, count), found.table.itertuples(), strict=True):
+        pixels = np.argwhere(labels == label)
+        assert np.array_equal(rasterize([outline], shape, transform=TRANSFORM), labels == label)
+        assert [row.pixels, row.row, row.column] == [len(pixels), *np.rint(pixels.mean(axis=0))]
+
+
+@pytest.mark.parametrize("share", [0, 0.4])
+def test_the_geojson_in_pieces_is_what_geopandas_makes_of_the_clusters(share, monkeypatch):
+    monkeypatch.setattr("fotia.detection.clusters._RUNS_AT_ONCE", 7)
+    found = clusters_of(np.random.default_rng(0).random((30, 30)) < share)
+    features = json.loads(b"".join(found.geojson()))["features"]
+    assert [feature["properties"] for feature in features] == found.table.to_dict("records")
+    expected = gpd.GeoSeries(found.outlines(0, len(features)), crs=CRS).to_crs(4326)
+    for feature, outline in zip(features, expected, strict=True):
+        written = shapely.geometry.shape(feature["geometry"])
+        assert shapely.hausdorff_distance(written, outline) < 1e-7
+        assert all(part.exterior.is_ccw for part in shapely.get_parts(written))
+
+
+def test_areas_on_a_grid_of_degrees_are_those_on_the_ellipsoid():
+    found = clusters_of(np.ones((20, 20)), Affine(3e-4, 0, 20, 0, -3e-4, 60), "EPSG:4326")
+    square_metres = abs(Geod(ellps="WGS84").geometry_area_perimeter(found.outlines(0, 1)[0])[0])
+    assert found.table["area_ha"].item() == pytest.approx(square_metres / 1e4, rel=1e-4)
+
+
+def test_only_speckle_past_the_limits_is_refused():
+    assert clusters_of(np.ones((2000, 2000))).table["pixels"].tolist() == [4_000_000]
+    chequers = np.indices((1500, 1500)).sum(axis=0) % 2
+    with pytest.raises(FotiaError, match="Too many runs of fire pixels:"):
+        clusters_of(chequers)
+    with pytest.raises(FotiaError, match="in one cluster"):
+        clusters_of(chequers[:100])
+
+
+@pytest.mark.parametrize("collection", [1, 2])
+def test_cloud_without_fire_is_masked_and_the_values_stay(tmp_path, collection):
+    no_data, cloud = np.zeros((2, 300, 90), bool)
+    no_data[:5], cloud[20:280, :60] = True, True
+    product = write_product(tmp_path / "product", burning((300, 90)), no_data, collection=collection, cloud=cloud)
+    write_detection(product, tmp_path / "mask.tif")
+    with rasterio.open(tmp_path / "mask.tif") as raster:
+        mask = raster.read(1, masked=True)
+        assert (raster.count, raster.nodata) == (1, 255)
+    assert np.array_equal(mask.data, detect(product))
+    assert (cloud & (mask.data == 1)).any()
+    assert np.array_equal(mask.mask, no_data | (cloud & (mask.data == 0)))
 
 
 def test_a_mask_works_with_rioxarray_and_keeps_its_place_when_cut(product):
@@ -97,20 +158,28 @@ def test_nothing_is_overwritten_unasked(run, product):
     assert "the scene itself" in run("detect", product, "--out", band, "--overwrite", fails=True)
 
 
-def test_a_full_disk_leaves_the_earlier_files(run, product, tmp_path, monkeypatch):
-    run("detect", product, "--out", "mask.tif")
+def test_a_full_disk_leaves_the_earlier_files(run, product, tmp_path):
+    run("detect", product, "--method", "murphy", "--out", "mask.tif")
     before = {path: path.read_bytes() for path in tmp_path.glob("mask.*")}
-    write_bytes = Path.write_bytes
-
-    def until_the_picture(path, content):
-        if path.suffix == ".png":
-            raise OSError(28, "No space left on device")
-        return write_bytes(path, content)
-
-    monkeypatch.setattr(Path, "write_bytes", until_the_picture)
-    error = run("detect", product, "--method", "murphy", "--out", "mask.tif", "--overwrite", fails=True)
-    assert "Cannot write mask.png" in error and "No space left" in error
+    command = [sys.executable, "-m", "fotia", "detect", product, "--method", "murphy", "--out", "mask.tif"]
+    ended = subprocess.run(
+        [*command, "--sun-elevation", "20", "--overwrite"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert ended.stderr.startswith("Error: Cannot write mask.png")
     assert {path: path.read_bytes() for path in tmp_path.glob("mask.*")} == before
+
+
+def test_a_run_that_dies_among_its_renames_leaves_no_stale_mask_and_can_be_repeated(product, tmp_path, monkeypatch):
+    out, replace = tmp_path / "mask.tif", Path.replace
+    write_detection(product, out, "murphy")
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):
+        dying.setattr(Path, "replace", lambda draft, path: sys.exit() if path == out else replace(draft, path))
+        write_detection(product, out, overwrite=True)
+    assert sorted(path.name for path in tmp_path.glob("mask.*")) == ["mask.geojson", "mask.png"]
+    assert write_detection(product, out)["pixels"].sum() == (read_band(out) == 1).sum()
 
 
 def test_bad_options_are_explained(run, product):

@@ -128,8 +128,8 @@ def test_the_sun_implied_by_a_name_is_near_the_one_usgs_states(name, sun):
     assert parse_name(name).sun_elevation() == pytest.approx(sun, abs=0.15)
 
 
-def test_the_rules_need_neither_torch_nor_the_extra(product, tmp_path):
-    blocked = "['torch', 'torchvision', 'transformers', 'segmentation_models_pytorch']"
+def test_the_rules_need_neither_the_extra_nor_other_slow_imports(product, tmp_path):
+    blocked = "['torch', 'torchvision', 'transformers', 'segmentation_models_pytorch', 'xarray', 'geopandas']"
     script = f"import sys; sys.modules.update(dict.fromkeys({blocked})); from fotia.cli.app import main; main()"
     command = [sys.executable, "-c", script, "detect", product, "--method", "vote", "--out", tmp_path / "mask.tif"]
     assert "fire pixels in 1 clusters" in subprocess.check_output(command, text=True)
