@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import dataclass
+from math import prod
 
 import torch
 from torch import Tensor
@@ -20,11 +21,14 @@ class Scratch:
         self._memory: dict[str, Tensor] = {}
 
     def get(self, name: str, dtype: torch.dtype, *shape: int) -> Tensor:
-        size = torch.Size(shape).numel() * dtype.itemsize
+        size = prod(shape) * dtype.itemsize
+        self.reserve(name, size)
+        return self._memory[name][:size].view(dtype).view(shape)
+
+    def reserve(self, name: str, size: int) -> None:
         if name not in self._memory or len(self._memory[name]) < size:
             self._memory.pop(name, None)
             self._memory[name] = torch.empty(size, dtype=torch.uint8, device=self.device)
-        return self._memory[name][:size].view(dtype).view(shape)
 
     def gather(self, name: str, values: Tensor, rows: Tensor) -> Tensor:
         """`values[rows]` for rows (cells, taps), as (cells, taps * width)."""
@@ -59,6 +63,15 @@ class Product:
         return torch.ops.mkldnn._linear_pointwise.binary(cells, plus, block, None, "add")
 
 
+def pool(values: Tensor, rows: Tensor, scratch: Scratch, mean: bool) -> Tensor:
+    """The largest of `values[rows]` over the taps, or their mean."""
+    cells = scratch.gather("pooled", values, rows[:, 0])
+    for tap in rows.unbind(1)[1:]:
+        other = scratch.gather("taps", values, tap)
+        cells = cells.float().add_(other) if mean else torch.maximum(cells, other, out=cells)
+    return cells / rows.shape[1] if mean else cells
+
+
 def round_together(matrix: Tensor, dtype: torch.dtype) -> Tensor:
     """Round a matrix (outputs, taps, inputs) so that its sums over taps stay nearly as they were.
 
@@ -73,6 +86,17 @@ def round_together(matrix: Tensor, dtype: torch.dtype) -> Tensor:
         rounded.append((tap + carried).to(dtype))
         carried += tap - rounded[-1]
     return matrix.new_empty(matrix.shape, dtype=dtype).scatter_(1, order, torch.stack(rounded, 1))
+
+
+def dither_(cells: Tensor) -> Tensor:
+    """Round float32 cells (cells, C) to what bfloat16 holds, up or down in turn, so that the mean is kept.
+
+    Where the inputs are flat (gaps, the sea, beyond the grid) every cell would otherwise make the same error.
+    """
+    # Steps of the golden ratio spread most evenly over the 16 bits that are dropped.
+    spread = torch.arange(len(cells), dtype=torch.int32, device=cells.device).mul_(40503).bitwise_and_(0xFFFF)
+    cells.view(torch.int32).add_(spread[:, None]).bitwise_and_(-0x10000)
+    return cells
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from math import isqrt
+from math import hypot, isqrt
 
 import numpy as np
 import torch
@@ -13,13 +13,15 @@ from fotia.forecast.engine.plan import Depth
 from fotia.forecast.engine.scene import Box
 from fotia.forecast.engine.shared import Recipe, Runner
 
-_DEPTHS = [(0, 0), (1, 0), (2, 0), (3, 0), (2, 1), (3, 1), (4, 1), (3, 2), (4, 2), (5, 2), (5, 3), (6, 4), (7, 5)]
-_BOX_SIDE = 5
-_FEWEST_BOXES, _MOST_BOXES = 8, 64
+_DEPTHS = [Depth(*depth) for depth in [(0, 0), (1, 0), (2, 0), (2, 1), (3, 1), (3, 2), (4, 2), (5, 3), (6, 4), (7, 5)]]
+_BOX_SIDE = 4
+_FEWEST_BOXES, _MOST_BOXES = 12, 64
 # The boxes' exact values cost about this share of a run.
-_SHARE = 0.025
-# An error counts as if the log-odds were this much nearer to even, where it would move the probability more.
-_DOUBT = 1.5
+_SHARE = 0.015
+# A whole map's largest error, in root mean squares. On trained models we measured up to 11 for depth, 6 for rounding.
+_DEPTH_TAIL, _ROUNDING_TAIL = 13, 7
+# The most that a probability moves with its log-odds.
+_STEEPEST = 0.25
 
 
 class Chooser:
@@ -27,14 +29,16 @@ class Chooser:
         self._runner, self._tolerance = runner, tolerance
         self._exact = Recipe(fused=fused)
         self._pixels = np.flatnonzero(runner.scene.mask)
-        # Each box's exact log-odds (members, pixels). The hardest box comes first.
-        self._truth: dict[Box, np.ndarray] = {}
+        # Most recipes fail on the first few boxes, and so cost little.
+        self._rounds: list[tuple[Box, ...]] = []
+        self._tried: dict[tuple[Recipe, tuple[Box, ...]], np.ndarray] = {}
 
     def recipes(self) -> Iterator[Recipe]:
         """Those that pass on the boxes, cheapest first, and at last the exact ones."""
         if self._tolerance and self._worth_trying():
-            drawn = np.random.default_rng(0).choice(self._pixels, self._box_count)
-            self._learn([self._box_at(pixel) for pixel in drawn])
+            count = np.clip(_SHARE * self._likely_work / self._box_work, _FEWEST_BOXES, _MOST_BOXES)
+            boxes = tuple(map(self._box_at, np.random.default_rng(0).choice(self._pixels, int(count))))
+            self._rounds = [boxes[: len(boxes) // 4], boxes[len(boxes) // 4 :]]
             yield from filter(self._passes, self._shortcuts)
         yield self._exact
         if self._exact.fused:
@@ -42,8 +46,7 @@ class Chooser:
 
     def mind(self, pixel: int) -> None:
         """Later recipes must also pass at this pixel, counted in row order."""
-        if self._truth:
-            self._learn([self._box_at(self._pixels[pixel])])
+        self._rounds.insert(0, (self._box_at(self._pixels[pixel]),))
 
     def work(self, recipe: Recipe) -> float:
         """Of one member on the whole map, roughly."""
@@ -51,12 +54,15 @@ class Chooser:
         return tile_work(self._runner.plan(recipe), recipe.dtype, side) * len(self._pixels) / side**2
 
     @cached_property
-    def _shortcuts(self) -> list[Recipe]:
+    def _depths(self) -> list[Depth | None]:
         plan = self._runner.plan(self._exact)
         padded_steps = any(stage.kind == "step" and plan.classes(n) > 1 for n, stage in enumerate(plan.stages))
-        depths = [*(Depth(*depth) for depth in _DEPTHS if padded_steps), None]
+        return [*_DEPTHS, None] if padded_steps else [None]
+
+    @cached_property
+    def _shortcuts(self) -> list[Recipe]:
         dtypes = filter(None, [half_precision(self._runner.device), torch.float32])
-        recipes = [Recipe(depth, dtype, self._exact.fused) for dtype in dtypes for depth in depths]
+        recipes = [Recipe(depth, dtype, self._exact.fused) for dtype in dtypes for depth in self._depths]
         works = {recipe: self.work(recipe) for recipe in recipes if self._runner.side(recipe)}
         return sorted((recipe for recipe in works if works[recipe] < 0.85 * works[self._exact]), key=works.__getitem__)
 
@@ -66,11 +72,7 @@ class Chooser:
 
     @property
     def _likely_work(self) -> float:
-        return self.work(self._shortcuts[len(self._shortcuts) // 4])
-
-    @property
-    def _box_count(self) -> int:
-        return int(np.clip(_SHARE * self._likely_work / self._box_work, _FEWEST_BOXES, _MOST_BOXES))
+        return self.work(self._shortcuts[len(self._shortcuts) // 3])
 
     def _worth_trying(self) -> bool:
         """Trials and a closer spot check cost about four times the boxes' exact values."""
@@ -84,33 +86,27 @@ class Chooser:
         top, left = divmod(int(pixel), columns)
         return Box(min(top, rows - height), min(left, columns - width), height, width)
 
-    def _learn(self, boxes: list[Box]) -> None:
-        found = dict(zip(boxes, self._by_box(self._exact, boxes), strict=True))
-        self._truth = found | self._truth
-
-    def _by_box(self, recipe: Recipe, boxes: list[Box]) -> list[np.ndarray]:
-        ends = np.cumsum([np.count_nonzero(self._runner.scene.mask[box.slices]) for box in boxes])
-        return np.split(self._runner.boxes(recipe, boxes), ends[:-1], axis=1)
-
     def _passes(self, recipe: Recipe) -> bool:
-        """Most recipes fail on the two hardest boxes, and so cost little."""
-        boxes = list(self._truth)
-        for part in filter(None, [boxes[:2], boxes[2:]]):
-            found = self._by_box(recipe, part)
-            errors = {box: _feared_error(self._truth[box], odds) for box, odds in zip(part, found, strict=True)}
-            hardest = sorted(errors, key=errors.__getitem__, reverse=True)
-            if errors[hardest[0]] > self._tolerance / 2:
-                self._truth = {box: self._truth[box] for box in hardest} | self._truth
+        """Depth and rounding are measured apart, rounding at the cheapest depth, because their tails differ."""
+        cheapest = self._exact._replace(depth=self._depths[0])
+        for rounds in range(1, len(self._rounds) + 1):
+            depth = self._worst(recipe._replace(dtype=torch.float32), self._exact, rounds, _DEPTH_TAIL)
+            rounding = self._worst(cheapest._replace(dtype=recipe.dtype), cheapest, rounds, _ROUNDING_TAIL)
+            if not hypot(depth, rounding) <= self._tolerance:
                 return False
         return True
 
+    def _worst(self, recipe: Recipe, reference: Recipe, rounds: int, tail: float) -> float:
+        """The largest error in probability to expect on the map, if the later rounds were to find no error at all."""
+        if recipe == reference:
+            return 0.0
+        found = [self._odds(recipe, boxes) - self._odds(reference, boxes) for boxes in self._rounds[:rounds]]
+        errors = np.abs(np.concatenate(found, axis=1), dtype=np.float64)
+        pixels = sum(self._runner.scene.mask[box.slices].sum() for boxes in self._rounds for box in boxes)
+        typical = np.sqrt(np.square(errors).sum(axis=1).max() / pixels)
+        return _STEEPEST * float(np.maximum(tail * typical, 2 * errors.max()))
 
-def probability_of(log_odds: np.ndarray) -> np.ndarray:
-    return torch.from_numpy(log_odds).sigmoid().numpy()
-
-
-def _feared_error(exact: np.ndarray, found: np.ndarray) -> float:
-    if not np.isfinite(found).all():
-        return np.inf
-    probability = probability_of(np.maximum(np.abs(exact) - _DOUBT, 0))
-    return float((np.abs(found - exact) * probability * (1 - probability)).max())
+    def _odds(self, recipe: Recipe, boxes: tuple[Box, ...]) -> np.ndarray:
+        if (recipe, boxes) not in self._tried:
+            self._tried[recipe, boxes] = self._runner.boxes(recipe, boxes)
+        return self._tried[recipe, boxes]

@@ -17,17 +17,20 @@ def tile_bytes(plan: Plan, dtype: torch.dtype, height: int, width: int) -> int:
     """The working memory of a tile without sea."""
     first, last = plan.reach
     area = (height + last - first) * (width + last - first)
-    buffers: dict[str, int] = defaultdict(int)
-    types = stored_types(plan.stages, dtype)
-    for number, stage in enumerate(plan.stages):
-        cells = int(plan.cells(number, height, width).sum())
-        buffers[stage.buffer] = max(buffers[stage.buffer], cells * stage.width * types[number].itemsize)
-        buffers["layout"] += 4 * (cells + area * plan.classes(number))
-        if stage.kind == "day":
-            buffers["inputs"] += 4 * area * stage.width
+    cells = [int(plan.cells(number, height, width).sum()) for number in range(len(plan.stages))]
+    layout = sum(cells) + area * sum(map(plan.classes, range(len(cells))))
+    inputs = area * sum(stage.width for stage in plan.stages if stage.kind == "day")
+    return sum(buffer_bytes(plan.stages, dtype, cells).values()) + 4 * (layout + inputs)
+
+
+def buffer_bytes(stages: tuple[Stage, ...], dtype: torch.dtype, cells: list[int]) -> dict[str, int]:
+    """The size of each buffer, if the stages have so many cells."""
+    sizes: dict[str, int] = defaultdict(int)
+    for stage, stored, count in zip(stages, stored_types(stages, dtype), cells, strict=True):
+        sizes[stage.buffer] = max(sizes[stage.buffer], count * stage.width * stored.itemsize)
         if stage.kind == "step":
-            buffers[f"{stage.buffer} memory"] = max(buffers[f"{stage.buffer} memory"], cells * stage.width * 4)
-    return sum(buffers.values())
+            sizes[stage.memory] = max(sizes[stage.memory], count * stage.width * 4)
+    return sizes
 
 
 def tile_work(plan: Plan, dtype: torch.dtype, side: int) -> float:

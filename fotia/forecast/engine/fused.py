@@ -10,7 +10,7 @@ from torch.nn import functional
 from fotia.forecast.engine.arithmetic import Past, Scratch, State, Step, round_together
 
 # Past this hidden size the four gates no longer fit a GPU's registers.
-_WIDEST = 64
+_WIDEST = 32
 BLOCK = 128
 WARPS = 8
 

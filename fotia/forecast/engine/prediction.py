@@ -10,8 +10,9 @@ import numpy as np
 import torch
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.forecast.engine.choice import Chooser, probability_of
+from fotia.forecast.engine.choice import Chooser
 from fotia.forecast.engine.cost import patch_work
+from fotia.forecast.engine.crew import Crew, crew_for
 from fotia.forecast.engine.devices import computing_on, resolve_device
 from fotia.forecast.engine.fused import kernel_works
 from fotia.forecast.engine.patchwise import patchwise
@@ -23,7 +24,7 @@ from fotia.forecast.networks import Network
 # Two float32 computations of a probability may differ by rounding, but not by this much.
 _ROUNDING = 1e-4
 # A spot check sees few pixels, so it allows them only this share of the tolerance.
-_ALLOWED = 0.7
+_ALLOWED = 0.6
 # The spot check's share of a run's work, and its fewest and most pixels a member.
 _CHECK_SHARE = 0.02
 _EXACT_CHECKS = 2, 16
@@ -66,12 +67,16 @@ def predict(
     if not scene.mask.any():
         return Prediction(np.empty((len(networks), 0), np.float32))
     networks = [_ready(network, place) for network in networks]
-    with computing_on(place):
-        shared = _shared(networks, scene, tolerance, place) if method == "shared" else None
+    with computing_on(place), crew_for(place) as crew:
+        shared = _shared(networks, scene, tolerance, place, crew) if method == "shared" else None
         if shared:
             return shared
         pixels = np.argwhere(scene.mask)
         return Prediction(np.stack([_plain(network, scene, pixels, place) for network in networks]))
+
+
+def probability_of(log_odds: np.ndarray) -> np.ndarray:
+    return torch.from_numpy(log_odds).sigmoid().numpy()
 
 
 def _require_fit(networks: Sequence[Network], scene: Scene) -> None:
@@ -107,7 +112,9 @@ def _require_numbers(values: np.ndarray) -> None:
         raise FotiaError("The network gives NaN: its inputs or its weights hold values that are not finite.")
 
 
-def _shared(networks: list[Network], scene: Scene, tolerance: float, device: torch.device) -> Prediction | None:
+def _shared(
+    networks: list[Network], scene: Scene, tolerance: float, device: torch.device, crew: Crew
+) -> Prediction | None:
     """None if the work cannot be shared."""
     pixels = np.argwhere(scene.mask)
     # A network that does not fit its inputs says so here.
@@ -116,7 +123,7 @@ def _shared(networks: list[Network], scene: Scene, tolerance: float, device: tor
     programs = [program for network in networks if (program := program_of(network, scene.channels))]
     if len(programs) < len(networks) or len({program.stages for program in programs}) > 1:
         return None
-    runner = Runner(programs, scene, device)
+    runner = Runner(programs, scene, device, crew)
     if not runner.side(Recipe()):
         return None
     chooser = Chooser(runner, tolerance, fused=_can_fuse(runner))

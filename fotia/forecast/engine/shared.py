@@ -1,7 +1,7 @@
 """Runs a plan on tiles, for all members."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fotia.forecast.engine.arithmetic import Past, Product, Scratch, State, Step
-from fotia.forecast.engine.cost import tile_bytes
+from fotia.forecast.engine.arithmetic import Past, Product, Scratch, State, Step, dither_, pool
+from fotia.forecast.engine.cost import buffer_bytes, tile_bytes
+from fotia.forecast.engine.crew import Crew, alone
 from fotia.forecast.engine.fused import FusedStep
-from fotia.forecast.engine.layout import GRAIN, Batch, Layout
+from fotia.forecast.engine.layout import Batch, Layout
 from fotia.forecast.engine.plan import Depth, Group, Plan, plan_for
 from fotia.forecast.engine.scene import Box, Scene, tiles
 from fotia.forecast.engine.stages import Program, Weights, stored_types
@@ -20,8 +21,8 @@ from fotia.forecast.engine.stages import Program, Weights, stored_types
 _LARGEST_SIDE = 1024
 _CPU_BYTES = 440_000_000
 _GPU_BYTES = 8_000_000_000
-# Cells at a time: for each CPU thread about what its cache holds.
-_CPU_BATCH = 3072
+# Cells at a time: on a CPU, few enough to stay in the cache.
+_CPU_BATCH = 4096
 _GPU_BATCH = 1 << 19
 # The tap of a 3 x 3 window that is the cell itself.
 _MIDDLE = (4, 1)
@@ -38,11 +39,14 @@ class Recipe(NamedTuple):
 class Runner:
     """Gives log-odds of fire. One thread's own: it holds working memory."""
 
-    def __init__(self, programs: Sequence[Program], scene: Scene, device: torch.device) -> None:
+    def __init__(
+        self, programs: Sequence[Program], scene: Scene, device: torch.device, crew: Crew | None = None
+    ) -> None:
         self.programs, self.scene, self.device = programs, scene, device
+        self._crew = crew or alone(device)
         self._scratch = Scratch(device)
         self._prepared: dict[tuple[object, ...], Any] = {}
-        self._batch = _CPU_BATCH * min(torch.get_num_threads(), 8) if device.type == "cpu" else _GPU_BATCH
+        self._batch = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
         self._budget = _CPU_BYTES
         if device.type == "cuda":
             self._budget = min(_GPU_BYTES, torch.cuda.get_device_properties(device).total_memory // 4)
@@ -72,7 +76,12 @@ class Runner:
         parts = []
         for start in range(0, len(boxes), together):
             days, layout = self._cut(plan, boxes[start : start + together])
+            # A buffer that grew half way through would be held twice.
+            cells = [layout.count(number) for number in range(len(plan.stages))]
+            for name, size in buffer_bytes(plan.stages, recipe.dtype, cells).items():
+                self._scratch.reserve(name, size)
             parts.append(torch.stack([self._run(program, recipe, layout, days) for program in self.programs]))
+            del days, layout
         return torch.cat(parts, 1).cpu().numpy()
 
     def _cut(self, plan: Plan, boxes: Sequence[Box]) -> tuple[Tensor, Layout]:
@@ -84,54 +93,47 @@ class Runner:
         for number, box in enumerate(boxes):
             self.scene.copy_into(days[:, number], box.top + first, box.left + first)
             mask[number][Box(-first, -first, height, width).slices] = self.scene.mask[box.slices]
-        return days.flatten(1, 3), Layout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device))
+        return days.flatten(1, 3), Layout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device), self._batch)
 
     def _run(self, program: Program, recipe: Recipe, layout: Layout, days: Tensor) -> Tensor:
         values: list[Tensor] = []
         states: dict[int, State] = {}
-        inputs, last, types = iter(days), len(program.stages) - 1, stored_types(program.stages, recipe.dtype)
+        inputs, types = iter(days), stored_types(program.stages, recipe.dtype)
         for number, (stage, weights) in enumerate(zip(program.stages, program.weights, strict=True)):
-            shape = layout.count(number) + GRAIN, stage.width
+            shape = layout.count(number), stage.width
             values.append(self._scratch.get(stage.buffer, types[number], *shape))
-            batches = layout.batches(number, self._batch_for(layout.plan.groups[number]))
             if stage.kind == "step":
-                states[number] = State(values[-1], self._scratch.get(f"{stage.buffer} memory", torch.float32, *shape))
-                self._step(weights, recipe, batches, values[-2], states.get(stage.reads[0].source), states[number])
+                states[number] = State(values[-1], self._scratch.get(stage.memory, torch.float32, *shape))
+                old = states.get(stage.reads[0].source)
+                task = partial(self._step, layout, weights, recipe, values[-2], old, states[number])
             else:
                 source = values[stage.reads[0].source] if stage.reads else next(inputs)
-                for batch in batches:
-                    values[-1][batch.rows] = self._cells(stage.kind, weights, batch, source)
-        scores = torch.cat([program.head(part) for part in values[-1][: layout.count(last)].split(self._batch)])
+                task = partial(self._fill, layout, weights, stage.kind, source, values[-1])
+            self._crew(task, layout.batches(number))
+        scores = torch.cat([program.head(part) for part in values[-1][: layout.pixels].split(self._batch)])
         return scores[:, 1] - scores[:, 0]
 
-    def _batch_for(self, groups: Sequence[Group]) -> int:
-        """Fewer cells at a time where each has very many taps."""
-        taps = max(len(group.kernel) for group in groups)
-        return max(GRAIN, self._batch // (1 + taps // 512) // GRAIN * GRAIN)
-
-    def _cells(self, kind: str, weights: Weights, batch: Batch, source: Tensor) -> Tensor:
-        rows = batch.reads[0]
+    def _fill(
+        self, layout: Layout, weights: Weights, kind: str, source: Tensor, new: Tensor, batch: Batch, scratch: Scratch
+    ) -> None:
+        [rows] = layout.reads(batch)
         if kind == "product":
             product = self._prepare(partial(Product, bias=weights.bias), weights, batch.group, source.dtype, kind)
-            cells = product(source, rows, self._scratch)
+            cells = product(source, rows, scratch)
         else:
-            cells = source.index_select(0, rows[:, 0])
-            for tap in rows.unbind(1)[1:]:
-                other = self._scratch.gather("taps", source, tap)
-                cells = torch.maximum(cells, other, out=cells) if kind == "max" else cells.float().add_(other)
-            cells = cells / rows.shape[1] if kind == "mean" else cells
+            cells = pool(source, rows, scratch, mean=kind == "mean")
         for layer in weights.pointwise:
             cells = layer(cells.float()[None, None].movedim(-1, 1)).movedim(1, -1)[0, 0]
-        return cells
+        new[batch.rows] = dither_(cells) if kind == "day" and new.dtype == torch.bfloat16 else cells
 
     def _step(
-        self, weights: Weights, recipe: Recipe, batches: Iterator[Batch], gates: Tensor, old: State | None, new: State
-    ) -> None:
-        make = FusedStep if recipe.fused else Step
-        for batch in batches:
-            step = self._prepare(make, weights, batch.group, recipe.dtype, recipe.fused)
-            past = old and Past(old, batch.reads[0], batch.group.kernel.index(_MIDDLE))
-            step(gates, batch.reads[-1], past, State(new.hidden[batch.rows], new.memory[batch.rows]), self._scratch)
+        self, layout: Layout, weights: Weights, recipe: Recipe, gates: Tensor, old: State | None, new: State,
+        batch: Batch, scratch: Scratch,
+    ) -> None:  # fmt: skip
+        step = self._prepare(FusedStep if recipe.fused else Step, weights, batch.group, recipe.dtype, recipe.fused)
+        reads = layout.reads(batch)
+        past = old and Past(old, reads[0], batch.group.kernel.index(_MIDDLE))
+        step(gates, reads[-1], past, State(new.hidden[batch.rows], new.memory[batch.rows]), scratch)
 
     def _prepare(
         self, make: Callable[..., Any], weights: Weights, group: Group, dtype: torch.dtype, use: object

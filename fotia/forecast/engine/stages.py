@@ -14,6 +14,8 @@ _IDLE = (nn.Identity, nn.Dropout, nn.Dropout2d)
 _POINTWISE = (ChannelNorm, nn.BatchNorm2d, nn.ReLU, nn.LeakyReLU, nn.ELU, nn.GELU, nn.SiLU, nn.Tanh, nn.Sigmoid)
 # A flattened patch that no dense layer reads next is passed on whole, if it has at most this many values.
 _WIDEST_PASS = 1024
+# Each cell's taps are listed, so their number bounds the working memory.
+_MOST_TAPS = 1024
 
 Kind = Literal["day", "product", "max", "mean", "step"]
 
@@ -48,6 +50,11 @@ class Stage(NamedTuple):
     reads: tuple[Read, ...]
     # Stages that share a buffer are never needed at the same time.
     buffer: str
+
+    @property
+    def memory(self) -> str:
+        """The buffer of a step's cell state."""
+        return f"{self.buffer} memory"
 
 
 @dataclass
@@ -118,6 +125,8 @@ class _Builder:
 
     def _add(self, kind: Kind, reads: list[Read], weights: Weights, buffer: str | None = None) -> None:
         source, (down, across) = self.stages[reads[0].source], reads[0].windows
+        if down.taps * across.taps > _MOST_TAPS:
+            raise _Unknown
         width = source.width if weights.matrix is None else len(weights.matrix)
         width = self.stages[reads[-1].source].width // 4 if kind == "step" else width
         sides = down.size_after(source.sides[0]), across.size_after(source.sides[1])
