@@ -2,8 +2,10 @@ from .base.errors import FotiaError as FotiaError
 from .datacube.build.cubes import append_cube as append_cube
 from .datacube.build.cubes import build_cube as build_cube
 from .datacube.build.cubes import update_fwi as update_fwi
+from .datacube.build.settings import BuildSettings as BuildSettings
 from .datacube.check import check_cube as check_cube
 from .datacube.cube import open_cube as open_cube
+from .datacube.fwi import fwi_step as fwi_step
 from .datacube.profile import Profile as Profile
 from .datacube.rechunk import rechunk_cube as rechunk_cube
 from .datacube.synth import synthesize as synthesize
@@ -17,6 +19,7 @@ from .detection.patches import cut_patches as cut_patches
 from .detection.study import detection_study as detection_study
 from .detection.training import train_segmenter as train_segmenter
 from .detection.trials import score_segmenter as score_segmenter
+from .evaluation.calibration import load_calibration as load_calibration
 from .forecast.mapping import predict as predict
 from .forecast.mapping import write_maps as write_maps
 from .forecast.model import load_model as load_model

@@ -10,6 +10,7 @@ from fotia.base.errors import FotiaError, explaining, listed
 
 Days = str | date | Iterable[str | date]
 
+_YEARS = range(1900, 2201)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})|(\d{4})(\d\d)(\d\d)")
 
 
@@ -21,7 +22,10 @@ def parse_day(text: str | date) -> date:
     if not match:
         raise FotiaError(f"{text!r} is not a day. Write it year first, as in 2021-08-03.")
     with explaining(f"{text!r} is not a day", ValueError):
-        return date(*(int(part) for part in match.groups() if part))
+        day = date(*(int(part) for part in match.groups() if part))
+    if day.year not in _YEARS:
+        raise FotiaError(f"{text!r} is not a day of the years {_YEARS[0]} to {_YEARS[-1]}.")
+    return day
 
 
 def parse_days(days: Days) -> list[date]:

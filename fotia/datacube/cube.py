@@ -48,7 +48,7 @@ class Cube:
         """The variable for a day: `{year}` becomes the latest edition up to that day, or else the first."""
         if pattern not in self._editions:
             expression = re.escape(pattern).replace(r"\{year\}", r"(\d{4})")
-            names = self.stack.static_names if "{year}" in pattern else []
+            names = [*self.stack.static_names, *self.stack.daily_names] if "{year}" in pattern else []
             matches = filter(None, (re.fullmatch(expression, name) for name in names))
             self._editions[pattern] = {int(match[1]): match[0] for match in matches}
         editions = self._editions[pattern]

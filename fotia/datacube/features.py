@@ -6,14 +6,17 @@ from datetime import date
 import numpy as np
 
 from fotia.base.errors import FotiaError, listed
+from fotia.base.progress import log
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import DayInputs, InputReader, Layer
 from fotia.datacube.units import LayerSummary
 
-# Weather records stay far inside both; a change of units does not.
+# Weather records stay far inside these; a change of units does not.
 _FAR_SPANS = 2
 _FAR_FACTOR = 15
+# For a layer that reaches zero, as rain and land-cover shares do, and so can be slight by nature.
+_FAR_FACTOR_FROM_ZERO = 100
 
 
 class Channel(Settings):
@@ -32,7 +35,8 @@ class Channel(Settings):
     def fitted(cls, name: str, meaning: str, summaries: Iterable[LayerSummary]) -> "Channel":
         seen = [summary for summary in summaries if summary.count]
         if not seen:
-            raise FotiaError(f"{name} is missing throughout the training years.")
+            log.warning("No training sample has a value of %s, so the model will ignore it", name)
+            seen = [LayerSummary(1, 0, 0)]
         magnitudes = [summary.magnitude for summary in seen]
         return cls(
             name=name,
@@ -47,7 +51,8 @@ class Channel(Settings):
         """Features from values, for samples and maps alike: the training range becomes 0..1, a gap its mean."""
         out = np.subtract(values, np.float32(self.minimum), out=out)
         np.copyto(out, np.float32(self.mean - self.minimum), where=np.isnan(out))
-        out *= np.float32(1 / (self.maximum - self.minimum or 1))
+        # A network has learned nothing of a channel that never varied, so it must stay 0.
+        out *= np.float32(1 / (self.maximum - self.minimum or np.inf))
         return out
 
     def refuse_other_units(self, layer: Layer, has_physical_range: bool) -> None:
@@ -59,7 +64,8 @@ class Channel(Settings):
         )
         # Rain swings between nothing and a lot; only a variable of steady size is judged by its size.
         steady = largest < 8 * smallest and summary.maximum > summary.minimum
-        if far or (steady and not smallest / _FAR_FACTOR <= summary.magnitude <= largest * _FAR_FACTOR):
+        peak = max(summary.maximum, -summary.minimum)
+        if far or (steady and peak * (_FAR_FACTOR if summary.minimum > 0 else _FAR_FACTOR_FROM_ZERO) < smallest):
             raise FotiaError(
                 f"{layer.label} seems to be in other units than the model was trained on: it runs from "
                 f"{summary.minimum:g} to {summary.maximum:g}, against {self.minimum:g} to {self.maximum:g}."

@@ -25,8 +25,9 @@ class MissingInput(FotiaError):
 class Layer:
     """One feature on one day, as float32 with NaN for gaps."""
 
-    def __init__(self, values: np.ndarray, label: str) -> None:
+    def __init__(self, values: np.ndarray, label: str, covers_enough: bool = True) -> None:
         self.label, self.summary, self.digest = label, LayerSummary.of(values), digest(values)
+        self.usable = covers_enough and self.summary.count > 0
         self._values: np.ndarray | SpilledLayers = values
         if values.size > _MOST_CELLS_IN_MEMORY:
             self._values = SpilledLayers(values.shape, values.dtype)
@@ -87,7 +88,7 @@ class InputReader:
         wanted = step - timedelta(feature.lag + feature.lookahead)
         for age in range(feature.max_age + 1):
             source = wanted - timedelta(age)
-            if self.cube.stack.has(variable, source) and (layer := self._read(name, variable, source)).summary.count:
+            if self.cube.stack.has(variable, source) and (layer := self._read(name, variable, source)).usable:
                 if age:
                     notes[name] = f"{name} for {wanted} is carried forward from {source}."
                 return layer
@@ -96,14 +97,14 @@ class InputReader:
             notes[name] = f"{name} is missing for {wanted}, and counts as a gap."
             return None
         age_limit = f" or the {feature.max_age} days before" if feature.max_age else ""
-        raise MissingInput(f"{self.cube.label} has no value of {variable} for {wanted}{age_limit}.")
+        share = f" on {feature.least_coverage:.0%} of the mapped cells" if feature.least_coverage else ""
+        raise MissingInput(f"{self.cube.label} has no value of {variable} for {wanted}{age_limit}{share}.")
 
     def _static(self, name: str, feature: Feature) -> Layer:
         variable = self.cube.resolve(feature.variable or name, self._day)
-        if variable not in self.cube.stack.static_names:
-            raise FotiaError(f"The profile calls {variable} static, but in {self.cube.label} it changes by day.")
-        layer = self._read(name, variable, None)
-        if not layer.summary.count:
+        # Joining yearly files with xarray's defaults gives static layers a time axis.
+        layer = self._read(name, variable, None if variable in self.cube.stack.static_names else self._day)
+        if not layer.usable:
             raise FotiaError(f"{variable} in {self.cube.label} is wholly missing.")
         return layer
 
@@ -113,6 +114,13 @@ class InputReader:
             stack, feature = self.cube.stack, self.cube.profile.features[name]
             label = f"{variable} on {day}" if day else variable
             refuse_other_unit(stack.variable(variable, day).attrs.get("units"), feature, label)
-            self._layers[key] = Layer(checked_values(stack.read(variable, day), feature, label), label)
+            values = checked_values(stack.read(variable, day), feature, label)
+            self._layers[key] = Layer(values, label, self._covers_enough(values, feature))
         self._last_used[key] = self._day
         return self._layers[key]
+
+    def _covers_enough(self, values: np.ndarray, feature: Feature) -> bool:
+        if not feature.least_coverage:
+            return True
+        mask = self.cube.mask(self._day)
+        return np.count_nonzero(mask & ~np.isnan(values)) >= feature.least_coverage * np.count_nonzero(mask)

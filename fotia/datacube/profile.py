@@ -31,6 +31,8 @@ class Feature(Settings):
     lag: DayCount = 0
     # A composite that the cube dates from its window's first day also holds this many later days.
     lookahead: DayCount = 0
+    # A layer with values on a smaller share of the mapped cells, as from a broken download, is wholly missing.
+    least_coverage: Annotated[float, Field(ge=0, le=1)] = 0
     # A wholly missing day takes the last layer that is at most this many days older.
     max_age: DayCount = 0
     # A day that is still missing then is a gap, not an error.

@@ -17,6 +17,10 @@ class Years(Settings):
 
     @model_validator(mode="after")
     def _apart(self) -> Self:
+        given = {year for split in self.model_fields_set for year in getattr(self, split)}
+        for split in type(self).model_fields.keys() - self.model_fields_set:
+            # A year that the user assigns leaves the split that has it by default.
+            self.__dict__[split] = [year for year in getattr(self, split) if year not in given]
         years = [*set(self.train), *set(self.validation), *set(self.test)]
         if shared := {year for year in years if years.count(year) > 1}:
             raise ValueError(f"{min(shared)} is in more than one of train, validation and test")

@@ -53,10 +53,17 @@ class Samples:
 def load_samples(cube: Cube, years: Years, sampling: Sampling, history: int, patch: int, cache: Path) -> Samples:
     """The cached samples for these settings and this state of the cube, cut first if there are none."""
     settings = [part.model_dump_json() for part in (cube.profile, years, sampling)]
-    folder = cache / digest(_CACHE_VERSION, cube.stack.version(), settings, history, patch)
+    source, state = (
+        digest(cube.stack.source if isinstance(cube.stack.source, Path) else None)[:8],
+        digest(_CACHE_VERSION, cube.stack.version())[:16],
+    )
+    folder = cache / f"{source}-{state}-{digest(settings, history, patch)[:16]}"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
+            # Samples of an earlier state of the cube can never be used again, and take gigabytes.
+            for outdated in set(cache.glob(f"{source}-*/")) - set(cache.glob(f"{source}-{state}-*")):
+                shutil.rmtree(outdated, ignore_errors=True)
             with whole(folder) as draft:
                 draft.mkdir()
                 _write(draft, cube, choose_samples(cube, years, sampling, history), history, patch)

@@ -20,6 +20,8 @@ Source = str | Path | xr.Dataset
 
 _STAGED_BYTES = 320 * 2**20
 _SLAB_BYTES = 64 * 2**20
+# What netCDF leaves in floats that nobody wrote. xarray masks it only where the file declares it.
+_NEVER_WRITTEN = np.float32(9.969209968386869e36)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,14 @@ class Stack:
         self._parts: list[_Part] = []
         self._static: dict[str, _Part] = {}
         self._daily: dict[str, dict[date, tuple[_Part, int]]] = defaultdict(dict)
+        self._single_days: list[tuple[str, _Part, list[date], str]] = []
         self._staged: dict[str, tuple[_Part, range, SpilledLayers]] = {}
         if isinstance(source, xr.Dataset):
             self._add(source, self.label)
         else:
             for path in _stores(Path(source)):
                 self._add(open_store(path), str(path))
+        self._place_single_days()
         self._daily = dict(self._daily)
         self.grid = self._parts[0].layout.grid
         self.days: list[date] = sorted(set().union(*self._daily.values()))
@@ -104,13 +108,14 @@ class Stack:
         """Everything as one Dask-backed dataset with axes (time, y, x), its days sorted and stamped 00:00."""
         parts = [part.layout.standardise(_chunked(part)) for part in self._parts]
         parts = [part.assign_coords(self.grid.coordinates()) for part in parts]
-        dated = [part.assign_coords(time=part.time.dt.floor("D")) for part in parts if "time" in part.dims]
+        stamped = [part if "time" in part.dims else part.expand_dims("time") for part in parts if "time" in part.coords]
+        dated = [part.assign_coords(time=part.time.dt.floor("D")) for part in stamped]
         pieces: dict[str, list[xr.DataArray]] = defaultdict(list)
         for part in dated:
             for name in self._daily.keys() & part.data_vars.keys():
                 pieces[name].append(part[name])
         daily = [xr.concat(pieces[name], "time", join="exact").sortby("time") for name in self._daily]
-        static = [parts[self._parts.index(part)][name] for name, part in self._static.items()]
+        static = [parts[self._parts.index(part)][name].reset_coords(drop=True) for name, part in self._static.items()]
         merged = xr.merge([*daily, *static], join="outer", compat="override", combine_attrs="drop")
         for array in [*daily, *static]:
             merged[array.name].attrs = array.attrs
@@ -147,8 +152,20 @@ class Stack:
             dims = set(variable.dims)
             if dims in (axes - {None}, {layout.time}) and layout.time in dims:
                 self._index(str(name), part, days, label)
+            elif dims == {layout.y, layout.x} and layout.time and layout.time not in dataset.dims:
+                self._single_days.append((str(name), part, days, label))
             elif dims == {layout.y, layout.x}:
                 self._static.setdefault(str(name), part)
+
+    def _place_single_days(self) -> None:
+        """In a folder, a file whose time is one value and no axis holds that day of its variables."""
+        for name, part, days, label in self._single_days:
+            if name in self._static or len(self._parts) == 1:
+                self._static.setdefault(name, part)
+            else:
+                self._index(name, part, days, label)
+        if both := self._daily.keys() & self._static.keys():
+            raise FotiaError(f"In {self.label}, {listed(sorted(both))} has days in one file and none in another.")
 
     def _index(self, name: str, part: _Part, days: list[date], label: str) -> None:
         steps, repeated = self._daily[name], set()
@@ -192,7 +209,10 @@ def _chunk(variable: xr.Variable, dimension: str | None) -> int:
 
 
 def _values(variable: xr.Variable, *dimensions: str | None) -> np.ndarray:
-    return variable.values.transpose([variable.dims.index(dimension) for dimension in dimensions])
+    values = variable.values.transpose([variable.dims.index(dimension) for dimension in dimensions])
+    if values.dtype.kind == "f" and "_FillValue" not in variable.encoding and (values == _NEVER_WRITTEN).any():
+        return np.where(values == _NEVER_WRITTEN, np.nan, values)
+    return values
 
 
 def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, SpilledLayers]:

@@ -5,19 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.conversion import conversion
 from fotia.datacube.profile import Feature
 
 # The share of a layer's values that may lie outside its physical range.
 _STRAY_SHARE = 0.001
-_FILL_CODE_SHARE = 0.98
-
-# Units that get mixed up, by spelling. FireCube's own wrong labels (% and meters) are left out on purpose.
-_RIVAL_UNITS = (
-    {"k": "K", "kelvin": "K", "degc": "°C", "°c": "°C", "c": "°C", "celsius": "°C", "degree_celsius": "°C"},
-    {"m": "m", "mm": "mm", "kg m-2": "mm", "mm/day": "mm", "ft": "ft"},
-    {"pa": "Pa", "hpa": "hPa", "mbar": "hPa", "kpa": "kPa"},
-    {"m/s": "m/s", "m s-1": "m/s", "m s**-1": "m/s", "km/h": "km/h", "km h-1": "km/h", "knots": "kt", "kt": "kt"},
-)
+# Resampling blends fill codes with measurements, so more is allowed beside a variable's few codes.
+_BLENDED_SHARE = 0.1
+_MOST_CODES = 3
 
 
 @dataclass(frozen=True)
@@ -42,15 +37,11 @@ class LayerSummary:
 
 def refuse_other_unit(label: object, feature: Feature, what: str) -> None:
     """A `units` label that contradicts the profile, where the profile converts nothing."""
-    if (feature.scale, feature.offset) != (1, 0):
-        return
-    for spellings in _RIVAL_UNITS:
-        stored, declared = (spellings.get(str(unit).strip().lower()) for unit in (label, feature.unit))
-        if stored and declared and stored != declared:
-            raise FotiaError(
-                f"{what} has the units {label}, but the profile expects {feature.unit}. "
-                "Convert it, or give its `scale` and `offset` in the profile."
-            )
+    if (feature.scale, feature.offset) == (1, 0) and conversion(label, feature.unit) not in (None, (1, 0)):
+        raise FotiaError(
+            f"{what} has the units {label}, but the profile expects {feature.unit}. "
+            "Convert it, or give its `scale` and `offset` in the profile."
+        )
 
 
 def checked_values(stored: np.ndarray, feature: Feature, what: str) -> np.ndarray:
@@ -63,15 +54,24 @@ def checked_values(stored: np.ndarray, feature: Feature, what: str) -> np.ndarra
         values += feature.offset
     low, high = feature.valid or (np.finfo(np.float32).min, np.finfo(np.float32).max)
     outside = (values < low) | (values > high)
-    if strays := np.count_nonzero(outside):
-        share = strays / np.count_nonzero(~np.isnan(values))
-        all_one_code = feature.fill_codes and np.ptp(values[outside]) == 0
-        if feature.valid and share > (_FILL_CODE_SHARE if feature.fill_codes else _STRAY_SHARE) and not all_one_code:
-            raise FotiaError(
-                f"{what} seems to be in other units: {share:.1%} of its values are outside {low:g}..{high:g} "
-                f"(unit: {feature.unit}); they run from {np.nanmin(values):g} to {np.nanmax(values):g}."
-            )
-        values[outside] = np.nan
+    if feature.valid and (problem := _sign_of_other_units(values, outside, feature, high - low)):
+        raise FotiaError(
+            f"{what} seems to be in other units: it runs from {np.nanmin(values):g} to {np.nanmax(values):g}, "
+            f"and {problem} {low:g}..{high:g} (unit: {feature.unit})."
+        )
+    values[outside] = np.nan
     if feature.classes:
         return np.where(np.isnan(values), values, np.isin(values, feature.classes))
     return np.log1p(np.maximum(values, 0)) if feature.transform else values
+
+
+def _sign_of_other_units(values: np.ndarray, outside: np.ndarray, feature: Feature, span: float) -> str | None:
+    if strays := np.count_nonzero(outside):
+        present = np.count_nonzero(~np.isnan(values))
+        codes = np.sort(np.unique_counts(values[outside]).counts)[-_MOST_CODES:].sum() if feature.fill_codes else 0
+        if (strays - codes) / present > (_BLENDED_SHARE if feature.fill_codes else _STRAY_SHARE):
+            return f"{strays / present:.1%} of its values are outside"
+    # A layer that was already in the unit all but vanishes under the profile's scale.
+    if feature.scale < 1e-4 and 0 < np.fmax.reduce(np.abs(values), axis=None) < 1e-6 * span:
+        return f"with the profile's scale of {feature.scale:g} it fills almost none of"
+    return None

@@ -1,6 +1,7 @@
 """Daily maps, to files or to memory."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -15,10 +16,11 @@ from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive
 from fotia.base.progress import log, progress
 from fotia.datacube.cube import Cube, open_cube
+from fotia.datacube.grid import Grid
 from fotia.datacube.inputs import MissingInput
 from fotia.datacube.netcdf import write_netcdf
 from fotia.datacube.profile import Profile
-from fotia.datacube.stack import Source
+from fotia.datacube.stack import Source, Stack
 from fotia.forecast.map_file import map_dataset, map_path, stored_attributes
 from fotia.forecast.mapper import Mapper
 from fotia.forecast.model import Model, load_model
@@ -61,7 +63,7 @@ def write_maps(
     wanted = _days(days, cube)
     with exclusive(folder / "maps"):
         if not overwrite:
-            _refuse_foreign_files(folder, wanted, model)
+            _refuse_foreign_files(folder, wanted, model, cube)
         work = over_days(partial(_write_days, cube, model, settings, folder), wanted, settings.scheduler)
         outcomes = dict(sorted(progress(work, "Mapping", len(wanted))))
     if missing := {day: cause for day, cause in outcomes.items() if isinstance(cause, str)}:
@@ -86,13 +88,18 @@ def _days(days: Days, cube: Cube) -> list[date]:
     )
 
 
-def _refuse_foreign_files(folder: Path, days: list[date], model: Model) -> None:
-    for day in days:
-        attributes = stored_attributes(map_path(folder, day))
-        if attributes is not None and attributes.get("model_hash") != model.hash:
+def _refuse_foreign_files(folder: Path, days: list[date], model: Model, cube: Cube) -> None:
+    for path in (map_path(folder, day) for day in days):
+        attributes = stored_attributes(path)
+        if attributes is not None and (attributes.get("model_hash") != model.hash or not _is_on(path, cube.grid)):
             raise FotiaError(
-                f"{map_path(folder, day)} was not made by this model. Choose another folder, or give --overwrite."
+                f"{path} was not made by this model on this grid. Choose another folder, or give --overwrite."
             )
+
+
+def _is_on(path: Path, grid: Grid) -> bool:
+    with closing(Stack(path)) as stored:
+        return stored.grid.matches(grid)
 
 
 def _write_days(

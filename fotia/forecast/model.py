@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,11 +63,6 @@ class Model:
     @property
     def members(self) -> int:
         return self.bundle.members
-
-    def role_of(self, day: date) -> str | None:
-        """`train` or `validation` if the model has seen that day's year."""
-        years = self.training.years
-        return "train" if day.year in years.train else "validation" if day.year in years.validation else None
 
     def score_table(self) -> pd.DataFrame:
         """The scores on the validation and test samples."""

@@ -77,7 +77,7 @@ def fit(
     with warnings.catch_warnings():
         # Advice on loader workers and the like, which is for whoever wrote the loop.
         warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
-        with explaining("Cannot train on this hardware", MisconfigurationException, ValueError):
+        with explaining("Cannot train on this hardware", MisconfigurationException, TypeError, ValueError):
             trainer = pl.Trainer(
                 max_epochs=epochs,
                 logger=False,
@@ -91,7 +91,11 @@ def fit(
             )
         if resuming := checkpoint.exists():
             log.info("Resuming the interrupted training run")
-        trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
+        try:
+            trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
+        except SystemExit:
+            # Lightning ends in silence on Ctrl-C, and on SIGTERM even with the status of a success.
+            raise SystemExit("Training was stopped. The same command resumes it.") from None
     return trainer.strategy.root_device
 
 

@@ -122,8 +122,9 @@ def test_firecube_quirks():
     np.testing.assert_allclose(ndvi, [[0.5, np.nan, np.nan, np.nan]])
     for name, wrong in (
         ("min_rh", [[35, 60]]),
+        ("ndvi", [[0.2, 0.7]]),
         ("max_tp", [[0, 4]]),
-        ("lst_day", [[25, 31]]),
+        ("lst_day", [np.arange(20, 40)]),
         ("max_sp", [[990, 1013]]),
     ):
         with pytest.raises(FotiaError, match="other units"):

@@ -1,6 +1,7 @@
 import pickle
 from datetime import date, timedelta
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,3 +137,20 @@ def test_missing_fire_values_are_unknown_unless_the_profile_says_unburned():
     assert counted.fires(days[1]) is None, "the cube counts two fires that the layer lacks"
     assert counted.fires(days[2]).unknown is None
     assert counted.fires(date(2019, 1, 1)) is None
+
+
+def test_a_file_of_one_day_without_a_time_axis_is_that_day(tmp_path):
+    CLEAN.isel(time=slice(13)).to_netcdf(tmp_path / "past.nc")
+    CLEAN.isel(time=13).to_netcdf(tmp_path / "tonight.nc")
+    assert_reads_as_clean(tmp_path)
+    CLEAN.isel(time=13, drop=True).to_netcdf(tmp_path / "undated.nc")
+    (tmp_path / "tonight.nc").unlink()
+    with pytest.raises(FotiaError, match="days in one file and none in another"):
+        open_cube(tmp_path, PROFILE)
+
+
+def test_a_layer_that_was_never_written_is_not_on_fire(tmp_path):
+    CLEAN.drop_vars("burned").to_netcdf(tmp_path / "cube.nc")
+    with netCDF4.Dataset(tmp_path / "cube.nc", "a") as file:
+        file.createVariable("burned", "f4", ("time", "y", "x"))
+    assert open_cube(tmp_path / "cube.nc", PROFILE).fires(FIRST_DAY) is None

@@ -70,6 +70,7 @@ def test_nothing_fitted_sees_later_years(dataset, tmp_path):
     later = dataset.time.dt.year > 2018
     changed = dataset.assign(max_t2m=dataset.max_t2m + 9 * later, POP_DENS_2021=3 * dataset.POP_DENS_2021)
     first, second = (load_samples(open_cube(source), Years(), FEW, 1, 25, tmp_path) for source in (dataset, changed))
+    assert not first.folder.exists(), "samples of the cube's earlier state are removed"
     assert first.features == second.features
     train, test = first.indices("train"), first.indices("test")
     np.testing.assert_array_equal(first.patches[train], second.patches[train])
@@ -88,6 +89,11 @@ def test_the_cache_is_reused_without_reading_the_cube(synthetic_cube, tmp_path, 
 
 def test_years_must_not_overlap_or_miss_the_cube(synthetic_cube):
     with pytest.raises(FotiaError, match="2019 is in more than one"):
-        Years.of({"train": "2017..2019"})
+        Years.of({"train": "2017..2019", "validation": 2019})
+    assert Years.of({"train": "2018..2020"}).model_dump() == {
+        "train": [2018, 2019, 2020],
+        "validation": [],
+        "test": [2021],
+    }
     with pytest.raises(FotiaError, match="training years .2010.*It holds 2018-06-22"):
         choose_samples(open_cube(synthetic_cube), Years(train=2010), FEW, 1)

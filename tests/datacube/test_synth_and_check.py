@@ -65,7 +65,7 @@ def test_there_is_something_to_learn(synthetic_cube):
         (["--size", "big"], "not a size"),
         (["--size", "900000x900000"], "Each side"),
         (["--days", "03/08/2021"], "year first"),
-        (["--days", "0001-01-01..9999-01-01"], "Too many days"),
+        (["--days", "1900-01-01..2200-01-01"], "Too many days"),
     ],
 )
 def test_bad_options(run, options, cause):

@@ -89,6 +89,24 @@ def test_another_files_map_is_not_overwritten_unasked(synthetic_cube, trained_mo
     with pytest.raises(FotiaError, match="not made by this model"):
         fotia.write_maps(synthetic_cube, trained_model, DAY, tmp_path)
     assert fotia.write_maps(synthetic_cube, trained_model, DAY, tmp_path, overwrite=True).written.all()
+    with xr.open_dataset(synthetic_cube) as cube, pytest.raises(FotiaError, match="on this grid"):
+        fotia.write_maps(cube.assign_coords(x=cube.x + 5), trained_model, DAY, tmp_path)
+
+
+def test_a_corner_of_the_training_region_and_a_cube_joined_by_xarray_map(dataset, trained_model, reference):
+    for rows, columns in ((slice(16), slice(16)), (slice(24, 40), slice(30, 52)), (slice(12, 28), slice(16, 32))):
+        corner = dataset.isel(y=rows, x=columns)
+        if corner.DEM.notnull().any():
+            assert fotia.predict(corner, trained_model, DAY).fire_probability.notnull().any()
+    joined = xr.concat([dataset.isel(time=slice(9)), dataset.isel(time=slice(9, None))], "time", data_vars="all")
+    np.testing.assert_allclose(
+        fotia.predict(joined, trained_model, DAY).fire_probability, reference.fire_probability, atol=1e-3
+    )
+
+
+def test_a_mostly_empty_weather_layer_gives_no_map(dataset, trained_model):
+    with pytest.raises(FotiaError, match="no value of max_t2m for 2021-07-20 on 50%"):
+        fotia.predict(dataset.assign(max_t2m=dataset.max_t2m.where(dataset.y > dataset.y[4])), trained_model, DAY)
 
 
 def test_days_without_inputs_fail_after_the_others_are_written(run, synthetic_cube, trained_model, tmp_path):

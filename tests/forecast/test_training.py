@@ -1,11 +1,13 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import torch
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from mlflow import MlflowClient
@@ -135,3 +137,18 @@ def test_sample_scores_equal_scikit_learns(pairs):
             "auprc": metrics.average_precision_score(fire, probability),
         }
     )
+
+
+def test_a_terminated_run_is_no_success(synthetic_cube, tmp_path, monkeypatch):
+    monkeypatch.setattr(Members, "on_train_batch_end", lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="same command resumes"):
+        fotia.train(synthetic_cube, tmp_path / "model", network=OwnCode, **BRIEF)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def test_a_channel_that_training_never_saw_is_ignored(synthetic_cube, tmp_path):
+    with xr.open_dataset(synthetic_cube) as cube:
+        short = cube.sel(time=slice("2018-07-15", "2018-07-30"))
+        model = fotia.train(short, tmp_path / "model", network="basic-cnn", **BRIEF | {"epochs": 1})
+        first, second = (fotia.predict(cube.assign(ndvi=cube.ndvi * k), model).fire_probability for k in (1, 0.5))
+    xr.testing.assert_equal(first, second)

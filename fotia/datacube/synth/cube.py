@@ -52,8 +52,8 @@ def synthesize(
     grid, dates, path = _grid(_shape(size) if land is None else land.shape), parse_days(days), Path(out)
     if seed < 0:
         raise FotiaError("The seed cannot be negative.")
-    if not dates or dates[0].year < 1900 or dates[-1].year > 2200:
-        raise FotiaError("A synthetic cube needs days between 1900 and 2200.")
+    if not dates:
+        raise FotiaError("A synthetic cube needs at least one day.")
     attrs = {
         "title": "Synthetic cube in the layout of FireCube; nothing in it was observed",
         "temporal_extent": f"({dates[0]}, {dates[-1]})",
