@@ -75,8 +75,8 @@ class Chooser:
         return self.work(self._shortcuts[len(self._shortcuts) // 3])
 
     def _worth_trying(self) -> bool:
-        """Trials and a closer spot check cost about four times the boxes' exact values."""
-        least = 4 * _FEWEST_BOXES * self._box_work
+        """Trials cost up to six times the boxes' exact values."""
+        least = min(6, 1 + len(self._depths)) * _FEWEST_BOXES * self._box_work
         exact = self.work(self._exact)
         return exact > least and bool(self._shortcuts) and exact > least + self._likely_work
 

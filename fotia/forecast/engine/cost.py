@@ -1,16 +1,25 @@
 """What a tile costs in memory and in work. Choices rest on these counts, never on a clock, so that runs repeat."""
 
+from bisect import bisect_right
 from collections import defaultdict
+from functools import lru_cache
 
 import torch
 
 from fotia.forecast.engine.plan import Plan
 from fotia.forecast.engine.stages import Stage, stored_types
 
+_LARGEST_SIDE = 1024
 # In float32 multiply-adds that take as long on a CPU: reading one tap, and passing once over one value.
 _TAP = 600
 _VALUE = 60
 _PASSES = {"day": 4, "product": 1, "max": 1, "mean": 1, "step": 8}
+
+
+@lru_cache(maxsize=256)
+def largest_side(plan: Plan, dtype: torch.dtype, budget: int) -> int:
+    """Of a square tile that fits so many bytes; 0 if none does."""
+    return bisect_right(range(1, _LARGEST_SIDE + 1), budget, key=lambda side: tile_bytes(plan, dtype, side, side))
 
 
 def tile_bytes(plan: Plan, dtype: torch.dtype, height: int, width: int) -> int:

@@ -5,6 +5,12 @@ import triton.language as tl
 
 
 @triton.jit
+def _sigmoid(x):  # type: ignore[no-untyped-def]
+    # Triton's own cannot be interpreted if anything imported Triton before the interpreter was switched on.
+    return 1 / (1 + tl.exp(-x))
+
+
+@triton.jit
 def step_kernel(  # type: ignore[no-untyped-def]
     gates, gate_rows, old_hidden, old_memory, rows, matrix, new_hidden, new_memory, cells, middle,
     TAPS: tl.constexpr, HIDDEN: tl.constexpr, WIDTH: tl.constexpr, BLOCK: tl.constexpr,
@@ -22,7 +28,7 @@ def step_kernel(  # type: ignore[no-untyped-def]
     show = tl.load(of_input + 2 * HIDDEN, mask=inside, other=0.0).to(tl.float32)
     candidate = tl.load(of_input + 3 * HIDDEN, mask=inside, other=0.0).to(tl.float32)
 
-    memory = tl.zeros((BLOCK, WIDTH), tl.float32)
+    memory = tl.full((BLOCK, WIDTH), 0.0, tl.float32)
     if TAPS > 0:
         for tap in range(TAPS):
             row = tl.load(rows + cell * TAPS + tap, mask=there, other=0).to(tl.int64)
@@ -36,8 +42,8 @@ def step_kernel(  # type: ignore[no-untyped-def]
         own = tl.load(rows + cell * TAPS + middle, mask=there, other=0).to(tl.int64)
         memory = tl.load(old_memory + own[:, None] * HIDDEN + unit[None, :], mask=inside, other=0.0)
 
-    memory = tl.sigmoid(keep_old) * memory + 4 * tl.sigmoid(keep_new) * (tl.sigmoid(candidate) - 0.5)
-    shown = tl.sigmoid(show) * (2 * tl.sigmoid(memory) - 1)
+    memory = _sigmoid(keep_old) * memory + 4 * _sigmoid(keep_new) * (_sigmoid(candidate) - 0.5)
+    shown = _sigmoid(show) * (2 * _sigmoid(memory) - 1)
     place = cell[:, None] * HIDDEN + unit[None, :]
     tl.store(new_memory + place, memory, mask=inside)
     tl.store(new_hidden + place, shown.to(new_hidden.dtype.element_ty), mask=inside)

@@ -50,16 +50,15 @@ class Scene:
 
 def tiles(mask: np.ndarray, side: int) -> Iterator[Box]:
     """Boxes of at most `side` that hold each cell of the mask once, and are drawn tight around them."""
-    for rows in _runs(mask.any(axis=1), side):
-        for columns in _runs(mask[rows].any(axis=0), side):
+    for rows in _runs(np.flatnonzero(mask.any(axis=1)), side):
+        for columns in _runs(np.flatnonzero(mask[rows].any(axis=0)), side):
             used = np.flatnonzero(mask[rows, columns].any(axis=1))
             yield Box(
                 rows.start + int(used[0]), columns.start, int(used[-1] - used[0]) + 1, columns.stop - columns.start
             )
 
 
-def _runs(used: np.ndarray, longest: int) -> Iterator[slice]:
-    places = np.flatnonzero(used)
+def _runs(places: np.ndarray, longest: int) -> Iterator[slice]:
     while len(places):
         # Equal parts, so that no sliver pays for a whole margin.
         span = places[-1] + 1 - places[0]
@@ -75,4 +74,4 @@ def _cut(planes: np.ndarray, box: Box) -> Tensor:
     below, after = box.height - above - inside.shape[1], box.width - before - inside.shape[2]
     if above or below or before or after:
         inside = np.pad(inside, ((0, 0), (above, below), (before, after)), mode="edge")
-    return torch.from_numpy(np.require(inside, requirements="CW"))
+    return torch.from_numpy(np.require(inside, requirements=["C", "W"]))

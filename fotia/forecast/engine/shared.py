@@ -1,6 +1,5 @@
 """Runs a plan on tiles, for all members."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from fotia.forecast.engine.arithmetic import Past, Product, Scratch, State, Step, dither_, pool
-from fotia.forecast.engine.cost import buffer_bytes, tile_bytes
+from fotia.forecast.engine.cost import buffer_bytes, largest_side, tile_bytes
 from fotia.forecast.engine.crew import Crew, alone
 from fotia.forecast.engine.fused import FusedStep
 from fotia.forecast.engine.layout import Batch, Layout
@@ -18,7 +17,6 @@ from fotia.forecast.engine.plan import Depth, Group, Plan, plan_for
 from fotia.forecast.engine.scene import Box, Scene, tiles
 from fotia.forecast.engine.stages import Program, Weights, stored_types
 
-_LARGEST_SIDE = 1024
 _CPU_BYTES = 440_000_000
 _GPU_BYTES = 8_000_000_000
 # Cells at a time: on a CPU, few enough to stay in the cache.
@@ -55,9 +53,7 @@ class Runner:
         return plan_for(self.programs[0].stages, recipe.depth)
 
     def side(self, recipe: Recipe) -> int:
-        """The side of the largest tile that fits the memory; 0 if none does."""
-        size = partial(tile_bytes, self.plan(recipe), recipe.dtype)
-        return bisect_right(range(1, _LARGEST_SIDE + 1), self._budget, key=lambda side: size(side, side))
+        return largest_side(self.plan(recipe), recipe.dtype, self._budget)
 
     def whole(self, recipe: Recipe) -> np.ndarray:
         """(members, pixels of the mask in row order)."""
