@@ -103,13 +103,9 @@ def _ready(network: Network, device: torch.device) -> Network:
 def _plain(network: Network, scene: Scene, pixels: np.ndarray, device: torch.device) -> np.ndarray:
     with explaining(f"The network cannot run on patches of {scene.channels} channels", RuntimeError):
         probability = probability_of(patchwise(network, scene, pixels, device))
-    _require_numbers(probability)
-    return probability
-
-
-def _require_numbers(values: np.ndarray) -> None:
-    if np.isnan(values).any():
+    if np.isnan(probability).any():
         raise FotiaError("The network gives NaN: its inputs or its weights hold values that are not finite.")
+    return probability
 
 
 def _shared(
@@ -130,8 +126,6 @@ def _shared(
     for recipe in chooser.recipes():
         probability = probability_of(runner.whole(recipe))
         exact = recipe.depth is None and recipe.dtype == torch.float32
-        if recipe == Recipe():
-            _require_numbers(probability)
         count = _CHECK_SHARE * chooser.work(recipe) / patch_work(programs[0].stages)
         count = int(np.clip(count, *(_EXACT_CHECKS if exact else _SHORTCUT_CHECKS)))
         checks = [
@@ -155,11 +149,10 @@ def _spot_check(
     network: Network, probability: np.ndarray, scene: Scene, pixels: np.ndarray, count: int, device: torch.device
 ) -> tuple[float, int]:
     """The largest error among seeded pixels, and its pixel. Half are drawn where the probability is most sensitive."""
-    if np.isnan(probability).any():
-        return np.inf, int(np.isnan(probability).argmax())
     random = np.random.default_rng(1)
     pool = random.integers(len(pixels), size=64 * count)
     sensitive = np.argsort(np.abs(probability[pool] - 0.5), kind="stable")[: 8 * count : 16]
-    chosen = np.unique(np.concatenate([pool[: count // 2], pool[sensitive]]))
+    chosen = np.unique(np.concatenate([pool[: count // 2], pool[sensitive], np.flatnonzero(np.isnan(probability))[:1]]))
     errors = np.abs(_plain(network, scene, pixels[chosen], device) - probability[chosen])
+    errors[np.isnan(errors)] = np.inf
     return float(errors.max()), int(chosen[errors.argmax()])

@@ -68,6 +68,9 @@ class Runner:
     def boxes(self, recipe: Recipe, boxes: Sequence[Box]) -> np.ndarray:
         """(members, pixels of the mask in one box after another), for boxes of one size."""
         plan = self.plan(recipe)
+        # Every depth has a dense matrix of its own, and many members' would add up.
+        kernels = {group.kernel for groups in plan.groups for group in groups}
+        self._prepared = {key: made for key, made in self._prepared.items() if key[0] in kernels}
         together = max(1, self._budget // tile_bytes(plan, recipe.dtype, boxes[0].height, boxes[0].width))
         parts = []
         for start in range(0, len(boxes), together):
@@ -135,7 +138,7 @@ class Runner:
         self, make: Callable[..., Any], weights: Weights, group: Group, dtype: torch.dtype, use: object
     ) -> Any:
         """`make` of the weights of a group's taps, made once."""
-        key = id(weights), group.kernel, dtype, use
+        key = group.kernel, id(weights), dtype, use
         if key not in self._prepared:
             matrix = weights.matrix
             if matrix is not None:
