@@ -1,6 +1,8 @@
 """What a model is fed: its channels, their scaling, and the ranges it was trained on."""
 
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import numpy as np
@@ -127,7 +129,10 @@ class Features(Settings):
 
         daily = np.empty((self.history, len(self.daily), *size), np.float32)
         static = np.empty((len(self.static), *size), np.float32)
-        for step, layers in zip(daily, inputs.daily, strict=True):
-            fill(step, self.daily, layers)
-        fill(static, self.static, inputs.static)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, self.history + 1)) as threads:
+            list(
+                threads.map(
+                    fill, [*daily, static], [*[self.daily] * len(daily), self.static], [*inputs.daily, inputs.static]
+                )
+            )
         return daily, static

@@ -1,5 +1,8 @@
 """The layers that a model sees for a day: lagged, in the profile's units, and each read only once."""
 
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
@@ -59,6 +62,7 @@ class InputReader:
         self.cube = cube
         self._layers: dict[tuple[str, date | str], Layer] = {}
         self._last_used: dict[tuple[str, date | str], date] = {}
+        self._ahead: dict[tuple[str, date | str], Future[Layer]] = {}
         self._days = set(cube.days)
         self._day = date.min
 
@@ -76,6 +80,18 @@ class InputReader:
         notes: dict[str, str] = {}
         layers = [[self._daily(name, features[name], step, notes) for name in daily] for step in steps]
         return DayInputs(day, layers, [self._static(name, features[name]) for name in static], [*notes.values()])
+
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """While the block computes, read in another thread the layers that the next day adds to this one's."""
+        following = {(name, day + timedelta(1)) for name, day in self._layers if isinstance(day, date)}
+        started, self._ahead = self._ahead, {}
+        with ThreadPoolExecutor(1) as thread:
+            for name, day in following - self._layers.keys():
+                variable = self.cube.profile.features[name].variable or name
+                if self.cube.stack.has(variable, day):
+                    self._ahead[name, day] = started.get((name, day)) or thread.submit(self._load, name, variable, day)
+            yield
 
     def _move_to(self, day: date) -> None:
         if day != self._day:
@@ -111,13 +127,17 @@ class InputReader:
     def _read(self, name: str, variable: str, day: date | None) -> Layer:
         key = name, day or variable
         if key not in self._layers:
-            stack, feature = self.cube.stack, self.cube.profile.features[name]
-            label = f"{variable} on {day}" if day else variable
-            refuse_other_unit(stack.variable(variable, day).attrs.get("units"), feature, label)
-            values = checked_values(stack.read(variable, day), feature, label)
-            self._layers[key] = Layer(values, label, self._covers_enough(values, feature))
+            ahead = self._ahead.pop(key, None)
+            self._layers[key] = ahead.result() if ahead else self._load(name, variable, day)
         self._last_used[key] = self._day
         return self._layers[key]
+
+    def _load(self, name: str, variable: str, day: date | None) -> Layer:
+        stack, feature = self.cube.stack, self.cube.profile.features[name]
+        label = f"{variable} on {day}" if day else variable
+        refuse_other_unit(stack.variable(variable, day).attrs.get("units"), feature, label)
+        values = checked_values(stack.read(variable, day), feature, label)
+        return Layer(values, label, self._covers_enough(values, feature))
 
     def _covers_enough(self, values: np.ndarray, feature: Feature) -> bool:
         if not feature.least_coverage:

@@ -43,7 +43,7 @@ class DayMap:
 class Mapper:
     """Goes through days in ascending order, all models on one day before the next, and reads each layer once.
 
-    Both methods raise MissingInput for a day that the cube has no inputs for, and FotiaError for wrong units.
+    Its methods raise MissingInput for a day that the cube has no inputs for, and FotiaError for wrong units.
     """
 
     def __init__(self, cube: Cube, engine: EngineSettings | None = None) -> None:
@@ -54,6 +54,10 @@ class Mapper:
         """Equal for two maps only if model, input values, mask, grid and accuracy are. Runs no network."""
         return self._hash(model, self._inputs(model, day))
 
+    def notes(self, model: Model, day: date) -> list[str]:
+        """Which of the day's inputs are carried forward or left as gaps, in words."""
+        return self._inputs(model, day).notes
+
     def map(self, model: Model, day: date) -> DayMap:
         from fotia.forecast.engine import predict
 
@@ -62,10 +66,8 @@ class Mapper:
         done, records = 0, []
         for rows in _bands(mask):
             daily, static = model.features.window(inputs, rows, mask.shape, model.networks[0].patch // 2)
-            band = predict(
-                model.networks, daily, static, mask[rows],
-                method=engine.method, tolerance=engine.tolerance, device=engine.device,
-            )  # fmt: skip
+            with self._reader.reading_ahead():
+                band = predict(model.networks, daily, static, mask[rows], **engine.model_dump(exclude={"scheduler"}))
             del daily, static
             members[:, done : done + band.probability.shape[1]] = band.probability
             done += band.probability.shape[1]

@@ -72,8 +72,12 @@ def test_a_season_reads_each_layer_once_whatever_the_models(monkeypatch):
     reader = InputReader(cube)
     for day in cube.days[10:]:
         for history in (1, 10):
+            before = len(reads)
             reader.inputs(day, history, ["heat", "ground"], ["height"])
-    assert len(reads) == len(set(reads)) == 2 * 19 + 1
+            assert len(reads) == before or day == cube.days[10], "later days were read ahead"
+            with reader.reading_ahead():
+                pass
+    assert len(reads) == len(set(reads)) == 19 + 20 + 1
     assert len(reader._layers) <= 2 * 11 + 1
 
 

@@ -1,0 +1,24 @@
+"""What the first release stored must open in every later one. Never remake these files."""
+
+from pathlib import Path
+
+import xarray as xr
+
+import fotia
+
+STORED = Path(__file__).parents[1] / "formats" / "forecast-1"
+
+
+def test_a_version_1_model_makes_the_map_that_it_made_then():
+    stored = xr.load_dataset(STORED / "maps" / "2020-07-14.nc")
+    again = fotia.predict(STORED / "cube.nc", STORED / "model", tolerance=0)
+    assert stored.member_probability.std() > 1e-3
+    xr.testing.assert_allclose(again.member_probability, stored.member_probability, atol=1e-5)
+    assert (again.model_hash, stored.fotia_map_format) == (stored.model_hash, 1)
+
+
+def test_a_version_1_map_is_scored_as_its_model_is():
+    model = fotia.load_model(STORED / "model")
+    days = fotia.evaluate(STORED / "cube.nc", model, STORED / "maps", days="2020-07-14", baselines=False).days
+    means = days.set_index("forecast")["mean"]
+    assert abs(means["maps"] - means["model"]) < 1e-5
