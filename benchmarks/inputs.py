@@ -57,8 +57,3 @@ def sevenfold(name: str, seamless: bool = False) -> Path:
     if not path.exists():
         save_model(path, model.networks * 7, model.features, model.training)
     return path
-
-
-def tenfold_cube() -> Path:
-    """Ten times the cells of the full grid, on a synthetic coast: 8 GB."""
-    return _cube("tenfold.nc", "3109x3962", f"2021-07-25..{FULL_DAY}")
