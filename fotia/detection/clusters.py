@@ -84,7 +84,7 @@ class Clusters:
 
 def find_clusters(mask: np.ndarray, frame: Frame, day: object) -> Clusters:
     runs = rows, starts, stops = _runs(mask)
-    lengths, cluster = stops - starts, _cluster_of_runs(*runs, mask.shape[1])
+    lengths, cluster = stops - starts, _cluster_of_runs(rows, starts, stops, mask.shape[1])
     pixels, run_counts = np.bincount(cluster, lengths).astype(int), np.bincount(cluster)
     limits.refuse_above(MOST_RUNS_IN_A_CLUSTER, run_counts.max(initial=0), "runs of fire pixels in one cluster")
     row = np.bincount(cluster, lengths * rows) / pixels

@@ -4,10 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from fotia.base.errors import FotiaError, listed
-from fotia.detection.clusters import find_clusters
 from fotia.detection.masks import labelled_mask, mask_geotiff, observed_pixels
 from fotia.detection.outputs import claimed
 from fotia.detection.pictures import overview_png
@@ -15,6 +13,7 @@ from fotia.detection.scene import WINDOW, Scene, open_scene
 from fotia.detection.settings import RULES, plain_name
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 
@@ -45,7 +44,7 @@ def write_detection(
     window: int = WINDOW,
     device: str = "auto",
     overwrite: bool = False,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Write the mask to `out`, with a .geojson of fire clusters and a .png beside it. Gives their table."""
     out = Path(out)
     if out.suffix.lower() not in (".tif", ".tiff"):
@@ -55,6 +54,9 @@ def write_detection(
             raise FotiaError(f"{out} is the scene itself. Choose another name for the mask.")
         with claimed([out, out.with_suffix(".geojson"), out.with_suffix(".png")], overwrite) as write:
             mask, name = _scene_mask(opened, method, window, device)
+            # Imported only now, so that its libraries and a network are not in memory together.
+            from fotia.detection.clusters import find_clusters
+
             tiff, picture = mask_geotiff(mask, opened, name, observed_pixels(mask, opened)), overview_png(opened, mask)
             clusters = find_clusters(mask, opened.frame, opened.day)
             write(tiff, clusters.geojson(), picture)

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import rasterio
 import torch
 
 from fotia.base.errors import FotiaError, explaining
@@ -20,6 +21,8 @@ from fotia.learning.bundle import open_bundle
 KIND = "detection"
 
 _PIXELS_PER_BATCH = {"cpu": 256 * 256, "other": 16 * 256 * 256}
+# Beside a network, decoding a tile twice costs nothing, and memory is scarce.
+_CACHE_BYTES = 16 << 20
 
 
 def network_input(numbers: np.ndarray, design: Design) -> torch.Tensor:
@@ -36,9 +39,10 @@ class Segmenter:
     def mask(self, scene: Scene) -> np.ndarray:
         """Fire is where its probability is above a half."""
         mask, top = np.empty(scene.frame.shape, np.uint8), 0
-        for strip in self.probability(scene):
-            mask[top : top + len(strip)] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5)
-            top += len(strip)
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+            for strip in self.probability(scene):
+                mask[top : top + len(strip)] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5)
+                top += len(strip)
         return mask
 
     def probability(self, scene: Scene) -> Iterator[np.ndarray]:
