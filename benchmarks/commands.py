@@ -1,6 +1,7 @@
 """Each command on the demo's small cube, beside its Python call in a warm process: the difference is start-up."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,22 +23,20 @@ def run(quick: bool) -> list[Result]:
         fotia.evaluate(cube, model, days=WEEK, out=warm / "out")
         shell.mkdir()
         (shell / "fotia.yaml").write_text(f"cube: {cube}\nmodel: model\ntrain: {recipe}")
+        new, own, maps = python / "new.nc", python / "model", python / "maps"
+        evaluate, ensemble, calibrate = (
+            partial(job, cube, out=python / job.__name__) for job in (fotia.evaluate, fotia.ensemble, fotia.calibrate)
+        )
         jobs = {
-            f"cube synth --out new.nc --days {SEASON}": lambda: fotia.synthesize(
-                python / "new.nc", days=SEASON
-            ).close(),
+            f"cube synth --out new.nc --days {SEASON}": lambda: fotia.synthesize(new, days=SEASON).close(),
             "cube check": lambda: fotia.check_cube(cube),
-            "cube rechunk new.nc --out new.zarr": lambda: fotia.rechunk_cube(python / "new.nc", python / "new.zarr"),
-            "train": lambda: fotia.train(cube, python / "model", **recipe),
-            f"map --date {WEEK}": lambda: fotia.write_maps(cube, python / "model", WEEK, python / "maps"),
-            f"evaluate --maps maps --days {WEEK}": lambda: fotia.evaluate(
-                cube, maps=python / "maps", days=WEEK, out=python / "a"
-            ),
-            f"evaluate --days {SEASON}": lambda: fotia.evaluate(cube, python / "model", days=SEASON, out=python / "b"),
-            f"ensemble --days {WEEK}": lambda: fotia.ensemble(cube, python / "model", days=WEEK, out=python / "c"),
-            f"calibrate --days {VALIDATION}": lambda: fotia.calibrate(
-                cube, python / "model", days=VALIDATION, out=python / "d"
-            ),
+            "cube rechunk new.nc --out new.zarr": lambda: fotia.rechunk_cube(new, python / "new.zarr"),
+            "train": lambda: fotia.train(cube, own, **recipe),
+            f"map --date {WEEK}": lambda: fotia.write_maps(cube, own, WEEK, maps),
+            f"evaluate --maps maps --days {WEEK}": lambda: evaluate(maps=maps, days=WEEK),
+            f"evaluate --days {SEASON}": lambda: evaluate(own, days=SEASON),
+            f"ensemble --days {WEEK}": lambda: ensemble(own, days=WEEK),
+            f"calibrate --days {VALIDATION}": lambda: calibrate(own, days=VALIDATION),
         }
         results = [Result("fotia --help", run_command("--help", folder=shell).seconds, "its limit", 0.5, 1)]
         for words, call in list(jobs.items())[: 2 if quick else None]:
