@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.settings import Settings
+from fotia.datacube.cube import Cube
 from fotia.datacube.features import Features
+from fotia.datacube.inputs import InputReader, MissingInput
 from fotia.datacube.profile import Profile
 from fotia.datacube.sample_settings import Years
 from fotia.learning.bundle import Bundle, open_bundle, save_bundle
@@ -37,6 +41,18 @@ class Training(Settings):
     # recall, precision, f1, auroc, auprc of the members' mean, by split (validation, test); None if undefined.
     scores: dict[str, dict[str, float | None]]
     mlflow_run: str | None = None
+    # `day_fingerprint` of a few training days, which tells the cube from another wherever it is moved.
+    cube: dict[date, str] = {}
+
+
+def day_fingerprint(cube: Cube, day: date) -> str | None:
+    """A hash of the day's features, mask and fires; None if the cube lacks them."""
+    try:
+        inputs = InputReader(cube).inputs(day, 1, [*cube.profile.daily], [*cube.profile.static])
+    except MissingInput:
+        return None
+    fires = cube.fires(day)
+    return digest(inputs.digest, cube.mask(day), fires and fires.burned)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """From a cube to a model bundle."""
 
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from fotia.datacube.samples import Samples, load_samples
 from fotia.datacube.sampling import SPLITS
 from fotia.datacube.stack import Source
 from fotia.forecast.members import Members
-from fotia.forecast.model import Model, NetworkFactory, Training, load_model, own_network, save_model
+from fotia.forecast.model import Model, NetworkFactory, Training, day_fingerprint, load_model, own_network, save_model
 from fotia.forecast.networks import Network, build_network
 from fotia.forecast.sample_scores import sample_scores
 from fotia.forecast.settings import TrainSettings
@@ -47,7 +48,7 @@ def train(
     networks = [_member(number, len(cube.profile.features), settings, factory) for number in range(settings.members)]
     cache = settings.cache or out.parent / ".fotia-samples"
     samples = load_samples(cube, settings.years, settings.sampling, networks[0].history, networks[0].patch, cache)
-    counts = _sample_counts(samples)
+    counts, fingerprints = _sample_counts(samples), _fingerprints(cube, samples)
     recipe = settings.model_dump(mode="json", exclude={"out", "cache"})
     with workspace(out, recipe, samples.folder.name + repr(networks[0])) as space:
         members = Members(networks, samples, settings)
@@ -67,6 +68,7 @@ def train(
             samples=counts,
             scores=_scores(members.to(device), samples, space.run),
             mlflow_run=space.run.id,
+            cube=fingerprints,
         )
         save_model(out, list(members.best), samples.features, training)  # type: ignore[arg-type]
     return load_model(out, factory)
@@ -86,6 +88,13 @@ def _sample_counts(samples: Samples) -> dict[str, dict[str, int]]:
     if not counts["validation"]["fire"]:
         log.warning("The validation years give no sample, so the last epoch's weights are kept")
     return counts
+
+
+def _fingerprints(cube: Cube, samples: Samples) -> dict[date, str]:
+    """Of up to five fire days, spread over the training years."""
+    table = samples.table
+    days = sorted(set(table.day[(table.split == "train") & table.fire].dt.date))
+    return {day: mark for day in days[:: len(days) // 5 + 1] if (mark := day_fingerprint(cube, day))}
 
 
 def _years_used(samples: Samples) -> Years:

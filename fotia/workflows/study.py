@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
@@ -12,7 +13,7 @@ from fotia.evaluation.members import rule_function
 from fotia.evaluation.results import Evaluation
 from fotia.evaluation.season import wanted_days
 from fotia.evaluation.settings import EnsembleSettings, EvaluateSettings
-from fotia.forecast.model import Model, load_model
+from fotia.forecast.model import Model, day_fingerprint, load_model
 from fotia.forecast.settings import EngineSettings, TrainSettings
 from fotia.workflows.ensemble import ensemble as study_ensemble
 from fotia.workflows.evaluate import evaluate as evaluate_models
@@ -67,10 +68,20 @@ def _trained(cube: Cube, folder: Path, recipe: TrainSettings) -> Model:
         log.info("Training %s", folder.name)
         return train(cube, folder, recipe)
     model = load_model(folder)
-    wanted = recipe.model_dump(mode="json", exclude={"out", "cache", "hardware"})
-    if changed := [key for key, value in wanted.items() if model.training.settings.get(key, value) != value]:
-        raise FotiaError(
-            f"{folder} was trained with other settings ({listed(changed)}). Remove it, or choose another --out."
-        )
+    if difference := _difference(model, cube, recipe):
+        raise FotiaError(f"{folder} was trained {difference}. Remove it, or choose another --out.")
     log.info("%s is already trained", folder.name)
     return model
+
+
+def _difference(model: Model, cube: Cube, recipe: TrainSettings) -> str | None:
+    """How the model's training differs from the one that is asked for."""
+    training, wanted = model.training, recipe.model_dump(mode="json", exclude={"out", "cache", "hardware"})
+    if changed := [key for key, value in wanted.items() if training.settings.get(key, value) != value]:
+        return f"with other settings ({listed(changed)})"
+    learned_from = "daily", "static", "land_cover", "region", "fires"
+    if changed := [part for part in learned_from if getattr(training.profile, part) != getattr(cube.profile, part)]:
+        return f"under another profile, which differs in {listed(changed)}"
+    if other := [day for day, mark in training.cube.items() if day_fingerprint(cube, day) != mark]:
+        return f"on another cube: {cube.label} differs from it on {describe_days(other)}"
+    return None
