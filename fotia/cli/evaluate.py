@@ -16,7 +16,7 @@ Percentiles = Annotated[str | None, Option(help="Of daily recall: 40..90 (defaul
 Areas = Annotated[str | None, Option(help="Percent of the land flagged at equal area. Default 1,5,10,20.")]
 Reference = Annotated[str | None, Option(help="The forecast in use today; by default the cube's first index.")]
 RegionsFile = Annotated[Path | None, Option(help="A polygon file to break the results down by.")]
-RegionField = Annotated[str | None, Option(help="Its attribute with the regions' names.")]
+RegionField = Annotated[str | None, Option(help="Its attribute with the regions' names. Default: name.")]
 ShowDays = Annotated[list[str] | None, Option("--show-day", help="A day for the figures to show; may be repeated.")]
 Baselines = Annotated[
     bool | None, Option("--baselines/--no-baselines", help="Score the cube's indices and climatology.")
@@ -38,6 +38,7 @@ def evaluate(
     out: OutFolder = None,
     reference: Reference = None,
     threshold: Annotated[list[str] | None, Option(help="NAME=VALUE: that forecast flags cells above it.")] = None,
+    unit: Annotated[list[str] | None, Option(help="NAME=probability, percent or index: what those maps hold.")] = None,
     regrid: Annotated[bool | None, Option("--regrid", help="Bring maps on another grid onto the cube's.")] = None,
     regions: RegionsFile = None,
     region_field: RegionField = None,
@@ -55,12 +56,11 @@ def evaluate(
     from fotia.project import load_project, required
 
     project = load_project(config, cube=cube, profile=profile)
-    if not all("=" in item for item in threshold or []):
-        raise FotiaError("Write --threshold as NAME=VALUE, as in fwi=38.")
-    given = {name: value for name, _, value in (item.rpartition("=") for item in threshold or [])}
     settings = project.evaluate.with_days(season, days).updated(
         models=model or ([] if maps else project.evaluate.models or project.model),
-        maps=maps, variables=variable, thresholds=project.evaluate.thresholds | given, regrid=regrid,
+        thresholds=project.evaluate.thresholds | _by_name(threshold, "--threshold fwi=38"),
+        units=project.evaluate.units | _by_name(unit, "--unit theirs=percent"),
+        maps=maps, variables=variable, regrid=regrid,
         months=months, percentiles=percentiles, areas=areas, out=out, reference=reference, regions=regions,
         region_field=region_field, show_days=show_day, baselines=baselines, report=report, track=track,
     )  # fmt: skip
@@ -74,6 +74,12 @@ def evaluate(
     folder = settings.folder("evaluation", [*settings.models, *settings.maps])
     print(score(source, settings=settings, out=folder, profile=project.profile, engine=engine))
     print_place(folder, settings)
+
+
+def _by_name(items: list[str] | None, example: str) -> dict[str, str]:
+    if not all("=" in item for item in items or []):
+        raise FotiaError(f"Write NAME=VALUE, as in {example}.")
+    return {name: value for name, _, value in (item.rpartition("=") for item in items or [])}
 
 
 def print_place(folder: Path, settings: "ScoringSettings") -> None:

@@ -24,8 +24,8 @@ def with_ensemble_study(evaluation: Evaluation, mean: str, source: MemberSource)
     counts = {name: int(agreement[name].sum()) for name in ("majority_agreement", "unanimous_hit", "unanimous_miss")}
     findings = [
         f"On {counts['majority_agreement']} of {count_of(len(agreement), 'fire day')}, most of the {len(members)} "
-        f"members have the same daily recall. All of them flag every fire pixel on {counts['unanimous_hit']}, "
-        f"and none of them flags any on {counts['unanimous_miss']}.",
+        f"members have the same daily recall. On {count_of(counts['unanimous_hit'], 'day')} every member flags every "
+        f"fire pixel, and on {count_of(counts['unanimous_miss'], 'day')} no member flags any.",
         f"Found by a minority of members and lost in the mean: {count_of(len(outvoted), 'fire')}.",
     ]
     summary = {"members": len(members), "fire_days": len(agreement)} | {f"{k}_days": n for k, n in counts.items()}

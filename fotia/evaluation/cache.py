@@ -1,5 +1,6 @@
 """Day statistics and models' maps, kept under hashes of all that they depend on. The folder may be deleted any time."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,9 @@ FORMAT_VERSION = 1
 
 # A day's file keeps earlier runs' records up to this many, so that it stays quick to read.
 _MOST_RECORDS = 200
+# Only files named as a cache names them are ever removed: the folder may be one that holds other work.
+_OWN_FILES = f"v[0-9]*/*/{'[0-9a-f]' * 32}.safetensors"
+_FILE_CLOCK_STEP = 2
 
 
 @dataclass(frozen=True)
@@ -44,14 +48,32 @@ class Cache:
             self._write(group, key, arrays := {"values": make()})
         return arrays["values"]
 
+    def prune(self, most_bytes: float, keep_since: float) -> None:
+        """Remove the longest unused files until the rest fit, but none that was used since that time."""
+        files = []
+        for file in self.folder.glob(_OWN_FILES):
+            with suppress(OSError):
+                state = file.stat()
+                files.append((state.st_mtime, state.st_size, file))
+        excess = sum(size for _, size, _ in files) - most_bytes
+        for used, size, file in sorted(files):
+            if excess <= 0 or used >= keep_since - _FILE_CLOCK_STEP:
+                return
+            excess -= size
+            with suppress(OSError):
+                file.unlink()
+
     def _path(self, group: str, key: str) -> Path:
         return self.folder / f"v{FORMAT_VERSION}" / group / f"{key}.safetensors"
 
     def _read(self, group: str, key: str) -> dict[str, np.ndarray]:
         """Nothing if the file is absent or damaged: it is then made again."""
+        arrays, path = {}, self._path(group, key)
         with suppress(OSError, SafetensorError):
-            return load(self._path(group, key).read_bytes())
-        return {}
+            arrays = load(path.read_bytes())
+            # The time tells `prune` of its last use.
+            os.utime(path)
+        return arrays
 
     def _write(self, group: str, key: str, arrays: dict[str, np.ndarray]) -> None:
         with whole(self._path(group, key)) as draft:

@@ -1,6 +1,6 @@
 """A forecast is anything that yields a map for a day. Evaluation knows no more of it than this."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, Protocol
@@ -66,6 +66,8 @@ class Forecast:
     test_scores: Mapping[str, float | None] = field(default_factory=dict)
     # What had to be assumed to read it, in words for the report.
     notes: tuple[str, ...] = ()
+    # For a model: which inputs of a day's map were carried forward or missing, in words.
+    input_gaps: Callable[[date], list[str]] | None = None
 
     @property
     def title(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
-from fotia.evaluation.forecast import Forecast, Kind, Reading
+from fotia.evaluation.forecast import Forecast, Kind
 
 _MOST_SIZES = 8
 _MOST_SUBSETS_PER_SIZE = 7
@@ -65,9 +65,7 @@ def ensemble_forecasts(model: Forecast, source: MemberSource, members: int, rule
     def part(name: str, kind: Kind, rule: str, chosen: Sequence[int]) -> Forecast:
         rule_function(rule, len(chosen))
         combined = Combined(source, rule, tuple(chosen))
-        return replace(
-            model, name=f"{model.name}/{name}", kind=kind, source=combined, reading=Reading(), test_scores={}
-        )
+        return Forecast(f"{model.name}/{name}", kind, combined, seen_years=model.seen_years)
 
     others = dict.fromkeys(rule for rule in ["median", "max", *(rule.lower() for rule in rules)] if rule != "mean")
     forecasts = [replace(model, name=f"{model.name}/mean")]

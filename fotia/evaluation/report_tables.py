@@ -114,6 +114,7 @@ def _other_tables(evaluation: Evaluation) -> dict[str, tuple[pd.DataFrame, Colum
             place | {"top_percent": ("Rank, top %", ".1f"), "outcome": ("Outcome", "")},
         ),
         "left_out": (tables["left_out"], _FORECAST | {"dates": ("Dates", ""), "cause": ("Cause", "")}),
+        "input_gaps": (tables["input_gaps"], _FORECAST | {"date": ("Date", ""), "input": ("Input", "")}),
     }
     for by, title in {"month": "Month", "land_cover": "Land cover", "region": "Region"}.items():
         if f"by_{by}" in tables:

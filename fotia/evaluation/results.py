@@ -79,6 +79,7 @@ def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
         "fires": fires,
         "missed_fires": fires[fires.outcome != "hit"].sort_values("recorded", ascending=False, kind="stable"),
         "left_out": tables.left_out_table(season),
+        "input_gaps": tables.input_gap_table(season),
     }
     summary = _summary(season, measures, common) | {
         "verdict": asdict(verdict),

@@ -27,6 +27,8 @@ class ScoredDay:
     # Each forecast on all the cells that it covers, or why it has no map.
     own: dict[str, DayStatistics] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
+    # The models whose inputs were carried forward or missing, and which those were.
+    input_gaps: dict[str, list[str]] = field(default_factory=dict)
     # A forecast ranked again, on fewer cells: those common to a set of coverages.
     narrowed: dict[tuple[str, frozenset[str]], FireRanks] = field(default_factory=dict)
 
@@ -98,6 +100,8 @@ class _DayWork:
         except NoMap as cause:
             self.scored.missing[name] = str(cause)
             return
+        if forecast.input_gaps and (gaps := forecast.input_gaps(self.fires.day)):
+            self.scored.input_gaps[name] = gaps
         self.versions[name] = digest(version or self._map(name), reading)
 
         def reduce() -> DayStatistics:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
@@ -38,9 +38,18 @@ YearList = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(parse_ye
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
 DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
 Names = Annotated[list[str], OneOrMany]
+Unit = Literal["probability", "percent", "index"]
 
 
-class ScoringSettings(Settings):
+class CachedSettings(Settings):
+    # Where day statistics and models' maps are kept; by default `.fotia-days` beside `out`.
+    cache: ConfigPath | None = None
+    # Past this size a run removes the files of earlier runs, the longest unused first.
+    cache_gigabytes: Annotated[float, Field(ge=0)] = 5
+    out: ConfigPath | None = None
+
+
+class ScoringSettings(CachedSettings):
     """What `evaluate` and `ensemble` share."""
 
     # The scored days are those of `days`, and the `months` of each year in `season`.
@@ -59,9 +68,9 @@ class ScoringSettings(Settings):
     climatology_years: YearList | None = None
     # In cells: the standard deviation of the Gaussian that spreads past fires.
     climatology_smoothing: Annotated[PositiveFloat, Field(le=1000)] = 8
-    # Any polygon file, and its column of names.
+    # Any polygon file, and its attribute that names the regions.
     regions: ConfigPath | None = None
-    region_field: str | None = None
+    region_field: str = "name"
     # Days that the figures show, in place of representative ones.
     show_days: DayRanges = []
     resamples: Annotated[int, Field(ge=100, le=20_000)] = 1000
@@ -70,9 +79,6 @@ class ScoringSettings(Settings):
     report: bool = True
     # Whether to log to MLflow; by default only when a model is scored.
     track: bool | None = None
-    # Where day statistics and models' maps are kept; by default `.fotia-days` beside `out`.
-    cache: ConfigPath | None = None
-    out: ConfigPath | None = None
 
     def with_days(self, season: list[str] | None, days: list[str] | None) -> Self:
         """Either of them, once given, replaces both."""
@@ -97,6 +103,8 @@ class EvaluateSettings(ScoringSettings):
     variables: Names = []
     # By forecast: a cell is flagged when its value, as stored, is strictly above this.
     thresholds: dict[str, float] = {}
+    # By stored maps: what their values are, where the values and their labels leave that open.
+    units: dict[str, Unit] = {}
     # Bring maps on another grid onto the cube's, each cell taking the value at its centre.
     regrid: bool = False
 
@@ -106,15 +114,12 @@ class EnsembleSettings(ScoringSettings):
     rules: Names = []
 
 
-class CalibrateSettings(Settings):
+class CalibrateSettings(CachedSettings):
     # By default every day of the model's validation years.
     days: DayRanges = []
     months: Months = list(range(1, 13))
     # Percent of the validation days' land that lies in class 2 and up, 3 and up, 4 and up, and 5.
     class_areas: tuple[Area, Area, Area, Area] = (50, 20, 5, 1)
-    cache: ConfigPath | None = None
-    # Where the reliability diagram and table go.
-    out: ConfigPath | None = None
 
     @model_validator(mode="after")
     def _falling(self) -> Self:

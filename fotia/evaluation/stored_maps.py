@@ -1,7 +1,7 @@
-"""Stored maps and the cube's own variables as forecasts, and what their values are taken to mean."""
+"""Stored maps and the cube's own variables as forecasts."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -16,19 +16,20 @@ from fotia.datacube.cube import Cube
 from fotia.datacube.profile import Index
 from fotia.evaluation.forecast import Forecast, NoMap, Reading
 from fotia.evaluation.map_files import MapFiles, find_maps
+from fotia.evaluation.map_units import ROUNDING, Extent, how_to_settle, stated_unit, unit_of
+from fotia.evaluation.settings import EvaluateSettings, Unit
 
-# No-data codes that files often fail to declare. Anything from -99 down is one too.
-_CODES = (-1, 255, 999, 9999, 32767, 65535)
-_PROBED_DAYS = 3
-_ROUNDING = 1e-5
+_CERTAINTY = {"probability": 1, "percent": 100}
 
 
 @dataclass(frozen=True, eq=False)
 class StoredMaps:
+    name: str
     files: MapFiles
     # The value that stands for certainty, 1 or 100; None for an index.
     full: float | None
     codes: tuple[int, ...]
+    unit_given: bool
 
     def version(self, day: date) -> str | None:
         store = self.files.store_of(day)
@@ -36,7 +37,7 @@ class StoredMaps:
             raise NoMap(f"{self.files.label} holds {describe_days(self.files.days)}.")
         grid = self.files.cube.grid
         return store.content and digest(
-            store.content, self.full, self.codes, self.files.regrid, grid.y, grid.x, grid.crs.to_wkt()
+            store.content, self.full, self.codes, self.unit_given, self.files.regrid, grid.y, grid.x, grid.crs.to_wkt()
         )
 
     def values(self, day: date) -> np.ndarray:
@@ -45,14 +46,21 @@ class StoredMaps:
             return np.where(np.isin(values, self.codes), np.nan, values)
         if np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > self.full:
             values[np.isin(values, self.codes)] = np.nan
-            outside = values[np.abs(values / self.full - 0.5) > 0.5 + _ROUNDING]
+            outside = values[np.abs(values / self.full - 0.5) > 0.5 + ROUNDING]
             if outside.size:
                 raise FotiaError(
                     f"{self.files.label} was taken to run from 0 to {self.full:g}, but holds {outside[0]:g} on {day}. "
-                    "Give percentages the attribute units='%', or give an index its own --threshold."
+                    + how_to_settle(self.name)
                 )
             values = values.clip(0, self.full)
-        return values if self.full == 1 else values / self.full
+        if self.full == 1:
+            return values
+        if not self.unit_given and 0 < np.fmax.reduce(values) <= 1 and _stated(self.name, self.files, day) != "percent":
+            raise FotiaError(
+                f"{self.files.label} was taken to run from 0 to 100, but stays within 1 on {day}, as a fraction does. "
+                + how_to_settle(self.name)
+            )
+        return values / self.full
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,30 +78,26 @@ class CubeVariable:
 
 
 def stored_forecast(
-    name: str, source: Path | xr.Dataset, cube: Cube, days: Sequence[date], threshold: float | None, regrid: bool
+    name: str, source: Path | xr.Dataset, cube: Cube, days: Sequence[date], settings: EvaluateSettings
 ) -> Forecast:
-    """A few days' values, with the variable's name and unit, tell a probability from a percentage and an index."""
-    files = find_maps(source, cube, str(source) if isinstance(source, Path) else name, regrid)
-    held = [day for day in days if files.store_of(day)]
-    if not held:
-        raise FotiaError(f"{files.label} has no map for {describe_days(days)}. It holds {describe_days(files.days)}.")
-    probe = _probe(lambda day: _on_mask(files.read(day), cube, day), held)
-    variable, attributes = files.describe(held[-1])
-    files.close()
-    indices = {key.lower(): index for key, index in cube.profile.indices.items()}
-    index = indices.get(variable.lower()) or indices.get(name.lower())
-    words = f"{name} {variable} {attributes.get('long_name', '')}"
-    full = None if index else _full_value(probe, str(attributes.get("units", "")), words, threshold)
-    notes: tuple[str, ...] = ()
-    if full is None:
-        reading, notes = _index_reading(name, index, threshold, probe)
+    threshold, given = settings.thresholds.get(name), settings.units.get(name)
+    with closing(find_maps(source, cube, str(source) if isinstance(source, Path) else name, settings.regrid)) as files:
+        if not (held := [day for day in days if files.store_of(day)]):
+            raise FotiaError(
+                f"{files.label} has no map for {describe_days(days)}. It holds {describe_days(files.days)}."
+            )
+        variable, stated = files.describe(held[-1])[0], _stated(name, files, held[-1])
+        indices = {key.lower(): index for key, index in cube.profile.indices.items()}
+        index = indices.get(variable.lower()) or indices.get(name.lower())
+        unit, extent = _settle(files, held, name, given, stated, index, threshold)
+    if unit == "index":
+        reading, notes = _index_reading(name, index, threshold, extent)
     else:
-        reading = Reading(0.5 if threshold is None else threshold / full)
-        notes = (f"{name} is read as percentages. If it is an index, give it a --threshold.",) if full == 100 else ()
-    # In an index that takes such values, -1 or 255 is just another of them.
-    low, high = probe.min(initial=0), probe.max(initial=0)
-    codes = tuple(code for code in _CODES if not low * 10 <= code <= high * 2)
-    return Forecast(name, "maps", StoredMaps(files, full, codes), reading, notes=notes)
+        reading = Reading(0.5 if threshold is None else threshold / _CERTAINTY[unit])
+        inferred = f"{name} is read as a probability from 0 to {_CERTAINTY[unit]}. If it is not, give it a --unit."
+        notes = () if unit in (given, stated) else (inferred,)
+    maps = StoredMaps(name, files, _CERTAINTY.get(unit), extent.codes, given is not None)
+    return Forecast(name, "maps", maps, reading, notes=notes)
 
 
 def cube_forecasts(
@@ -106,44 +110,54 @@ def cube_forecasts(
             raise FotiaError(f"{name} in {cube.label} is not a map.")
         source, index = CubeVariable(cube, name), cube.profile.indices.get(name)
         held = [] if index else [day for day in days if cube.stack.has(cube.resolve(name, day), day)]
-        reading, notes = _index_reading(name, index, thresholds.get(name), _probe(source.values, held))
+        reading, notes = _index_reading(name, index, thresholds.get(name), Extent.of(map(source.values, held)))
         forecasts.append(Forecast(name, "index", source, reading, index.label if index else None, notes=notes))
     return forecasts
 
 
+def _stated(name: str, files: MapFiles, day: date) -> Unit | None:
+    variable, attributes = files.describe(day)
+    return stated_unit(f"{name} {variable} {attributes.get('long_name', '')} {attributes.get('units', '')}")
+
+
+def _settle(
+    files: MapFiles,
+    days: list[date],
+    name: str,
+    given: Unit | None,
+    stated: Unit | None,
+    index: Index | None,
+    threshold: float | None,
+) -> tuple[Unit, Extent]:
+    """Three days settle a probability or percentage, whose range is checked as each day is read. The rest take all."""
+    for chosen in (sorted({days[0], days[len(days) // 2], days[-1]}), days):
+        extent = Extent.of(_on_mask(files.read(day), files.cube, day) for day in chosen)
+        # An index of the profile that stays within 0..1 may have been rescaled, and would never pass its threshold.
+        as_index: Unit | None = None if index and index.scale > 1 and extent.within(1) else "index"
+        unit = given or (as_index if index else unit_of(extent, stated, threshold))
+        if unit and (unit != "index" or index or chosen is days):
+            return unit, extent
+    label = "the profile's index" if index else stated
+    raise FotiaError(
+        f"{files.label} runs {extent}{f' and is labelled as {label}' if label else ''}, "
+        f"which can be read in more than one way. {how_to_settle(name)}"
+    )
+
+
 def _on_mask(layer: np.ndarray, cube: Cube, day: date) -> np.ndarray:
+    """Anything from -99 down is a no-data code, as is netCDF's own fill value."""
     values = layer[cube.mask(day)].astype(np.result_type(layer, np.float32), copy=False)
     values[(values <= -99) | (values >= 1e20)] = np.nan
     return values
 
 
-def _probe(read: Callable[[date], np.ndarray], days: Sequence[date]) -> np.ndarray:
-    """The values of the first, middle and last day, without gaps and no-data codes."""
-    chosen = sorted({days[round(place)] for place in np.linspace(0, len(days) - 1, _PROBED_DAYS)} if days else ())
-    values = np.concatenate([[], *map(read, chosen)])
-    return values[~np.isnan(values) & ~np.isin(values, _CODES)]
-
-
-def _full_value(probe: np.ndarray, unit: str, words: str, threshold: float | None) -> float | None:
-    if re.fullmatch(r"%|pct|per ?cent(age)?", unit.strip().lower()):
-        return 100
-    low, high = probe.min(initial=0), probe.max(initial=0)
-    if low < -_ROUNDING or high > 100 * (1 + _ROUNDING):
-        return None
-    if high <= 1 + _ROUNDING:
-        return 1 if threshold is None or threshold <= 1 else None
-    if re.search(r"prob|percent|pct|chance", words.lower()):
-        return 100
-    return 100 if high > 10 and threshold is None and not re.search(r"index|fwi|class", words.lower()) else None
-
-
 def _index_reading(
-    name: str, index: Index | None, threshold: float | None, probe: np.ndarray
+    name: str, index: Index | None, threshold: float | None, extent: Extent
 ) -> tuple[Reading, tuple[str, ...]]:
     if index:
         reading = Reading(index.threshold, index.scale, tuple(sorted(index.class_limits)))
         return reading if threshold is None else replace(reading, threshold=threshold), ()
-    high = float(f"{probe.max(initial=0):.2g}") or 1
-    classes = tuple(range(2, int(high) + 1)) if 1 < high <= 10 and probe.min() >= 1 and not (probe % 1).any() else ()
-    note = f"{name} is not a probability and has no --threshold, so it is scored by how it ranks the land."
-    return Reading(threshold, high, classes), (note,) if threshold is None else ()
+    scale = float(f"{max(extent.high, 0):.2g}") or 1
+    note = f"{name} is read as an index {extent}; its noise and histograms are of {name} / {scale:g}."
+    note += " It has no --threshold, so it is scored by how it ranks the land." if threshold is None else ""
+    return Reading(threshold, scale, extent.class_limits), (note,)

@@ -98,6 +98,11 @@ def reliability_table(season: Season) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["forecast", "from", "cells", "fire_pixels", "forecast_chance", "observed_rate"])
 
 
+def input_gap_table(season: Season) -> pd.DataFrame:
+    rows = [(name, str(day.day), gap) for day in season.days for name, gaps in day.input_gaps.items() for gap in gaps]
+    return pd.DataFrame(rows, columns=["forecast", "date", "input"])
+
+
 def left_out_table(season: Season) -> pd.DataFrame:
     """Runs of days that were asked for and not scored, for all forecasts or for one."""
     held, known = set(season.cube.days), {day.day for day in season.days}

@@ -74,12 +74,22 @@ def left_out_notes(season: Season) -> list[str]:
             gaps.append(f"no value at {count_of(lost, 'fire pixel')}")
         if gaps:
             lacking.setdefault(", and ".join(gaps), []).append(forecast.title)
-        notes += forecast.notes
+        notes += [*forecast.notes, *_input_gap_notes(season, forecast.name)]
     return notes + [f"{listed(titles, 4)}: {gaps}." for gaps, titles in lacking.items()]
 
 
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _input_gap_notes(season: Season, name: str) -> list[str]:
+    gaps = {day.day: day.input_gaps[name] for day in season.days if name in day.input_gaps}
+    if not gaps:
+        return []
+    return [
+        f"{name} ran on missing or carried-forward inputs on {count_of(len(gaps), 'day')} ({describe_days(gaps)}). "
+        f"The first: {gaps[min(gaps)][0]} The table input_gaps lists each."
+    ]
 
 
 def _compare(season: Season, leader: str, other: str) -> str:

@@ -67,7 +67,7 @@ def calibrate(
     settings, model = (settings or CalibrateSettings()).updated(**options), load_model(model)
     cube = open_for(model, cube, profile)
     days, scoring = _validation_days(cube, model, settings), ScoringSettings(report=False)
-    with workplace(settings.out, settings.cache, "calibrate") as cache:
+    with workplace(settings, "calibrate") as cache:
         maps = ModelMaps(Inference(cube, engine, cache), model)
         raw = score_season(cube, [model_forecast(maps, "model", None)], days, scoring, cache, engine.scheduler)
         calibration = fit_calibration(raw, "model", model.hash, settings.class_areas)

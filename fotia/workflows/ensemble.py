@@ -40,7 +40,7 @@ def ensemble(
         raise FotiaError(f"{model.path} has one member. Train an ensemble with --members, or use `fotia evaluate`.")
     cube = open_for(model, cube, profile)
     days = wanted_days(cube, settings, model.training.years.test)
-    with workplace(settings.out, settings.cache, "ensemble") as cache:
+    with workplace(settings, "ensemble") as cache:
         maps = ModelMaps(Inference(cube, engine, cache), model)
         mean = model_forecast(maps, model.name, load_calibration(model.path, model.hash))
         forecasts = [

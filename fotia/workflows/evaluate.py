@@ -49,7 +49,9 @@ def evaluate(
     days = wanted_days(cube, settings, [year for model in loaded for year in model.training.years.test])
     variables = list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
     stored = _named_maps(settings.maps if maps is None else maps, [*variables, *(model.name for model in loaded)])
-    with workplace(settings.out, settings.cache, "evaluate") as cache:
+    if unknown := settings.units.keys() - {name for name, _ in stored}:
+        raise FotiaError(f"There is a unit for {listed(unknown)}, and no stored maps of that name.")
+    with workplace(settings, "evaluate") as cache:
         forecasts = [
             *_model_forecasts(Inference(cube, engine, cache), loaded, variables, settings.thresholds),
             *_stored_forecasts(cube, stored, days, settings),
@@ -84,7 +86,7 @@ def _stored_forecasts(
         if isinstance(source, xr.DataArray):
             source = source.to_dataset(name=source.name or name)
         source = source if isinstance(source, xr.Dataset) else Path(source)
-        forecasts.append(stored_forecast(name, source, cube, days, settings.thresholds.get(name), settings.regrid))
+        forecasts.append(stored_forecast(name, source, cube, days, settings))
     return forecasts
 
 

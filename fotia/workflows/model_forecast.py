@@ -39,6 +39,7 @@ class ModelMaps:
     inference: Inference
     model: Model
     _versions: dict[date, str] = field(default_factory=dict)
+    _gaps: dict[date, list[str]] = field(default_factory=dict)
     _latest: tuple[date, np.ndarray] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -52,6 +53,11 @@ class ModelMaps:
             except MissingInput as cause:
                 raise NoMap(str(cause)) from cause
         return self._versions[day]
+
+    def input_gaps(self, day: date) -> list[str]:
+        if day not in self._gaps:
+            self._gaps[day] = self.inference.mapper.notes(self.model, day)
+        return self._gaps[day]
 
     def members(self, day: date) -> np.ndarray:
         if self._latest is None or self._latest[0] != day:
@@ -71,6 +77,7 @@ def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) 
         Reading(class_limits=calibration.class_limits if calibration else (), calibration=calibration),
         seen_years=dict.fromkeys(years.train, "train") | dict.fromkeys(years.validation, "validation"),
         test_scores=model.training.scores.get("test", {}),
+        input_gaps=maps.input_gaps,
     )
 
 

@@ -1,6 +1,7 @@
 """What `evaluate`, `ensemble` and `calibrate` do around the scoring itself."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date
@@ -14,7 +15,7 @@ from fotia.evaluation.cache import Cache
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.output import claimed, log_evaluation, write_evaluation
 from fotia.evaluation.results import Evaluation
-from fotia.evaluation.settings import ScoringSettings
+from fotia.evaluation.settings import CachedSettings, ScoringSettings
 from fotia.forecast.model import Model
 from fotia.forecast.settings import EngineSettings
 
@@ -25,14 +26,17 @@ def engine_settings(engine: EngineSettings | None, options: dict[str, Any]) -> E
 
 
 @contextmanager
-def workplace(out: Path | None, cache: Path | None, command: str) -> Iterator[Cache]:
+def workplace(settings: CachedSettings, command: str) -> Iterator[Cache]:
     """Hold the results folder. The cache lies beside it, to serve its neighbours too; without one it is temporary."""
+    out, folder = settings.out, settings.cache
     with ExitStack() as stack:
         if out:
             stack.enter_context(claimed(out, command))
             beside = out.resolve().parent
-            cache = cache or (beside if os.access(beside, os.W_OK) else out) / ".fotia-days"
-        yield Cache((cache or Path(stack.enter_context(TemporaryDirectory()))).absolute())
+            folder = folder or (beside if os.access(beside, os.W_OK) else out) / ".fotia-days"
+        cache = Cache((folder or Path(stack.enter_context(TemporaryDirectory()))).absolute())
+        stack.callback(cache.prune, settings.cache_gigabytes * 1e9, keep_since=time.time())
+        yield cache
 
 
 def held_indices(cube: Cube, settings: ScoringSettings) -> list[str]:

@@ -96,6 +96,16 @@ def test_changed_inputs_are_mapped_again(synthetic_cube, trained_model, tmp_path
     assert len(inferences) == 13 and (before["mean"] != after["mean"]).sum() == 1
 
 
+def test_days_on_which_inputs_were_carried_forward_are_named(synthetic_cube, trained_model):
+    cube = xr.load_dataset(synthetic_cube)
+    assert evaluate(cube, trained_model, days="2021-07-31").tables["input_gaps"].empty
+    cube.lst_day[-2] = np.nan
+    result = evaluate(cube, trained_model, days="2021-07-29..2021-07-31")
+    gap = "lst_day for 2021-07-30 is carried forward from 2021-07-29."
+    assert result.tables["input_gaps"].to_numpy().tolist() == [["model", "2021-07-31", gap]]
+    assert f"carried-forward inputs on 1 day (2021-07-31). The first: {gap}" in repr(result)
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -105,6 +115,8 @@ def test_changed_inputs_are_mapped_again(synthetic_cube, trained_model, tmp_path
         (["evaluate", "--reference", "fw"], "not one of the forecasts"),
         (["evaluate", "--threshold", "fwi=high"], "thresholds.fwi"),
         (["evaluate", "--threshold", "0.3"], "NAME=VALUE"),
+        (["evaluate", "--unit", "model=percent"], "no stored maps of that name"),
+        (["evaluate", "--maps", "theirs.nc", "--unit", "theirs=permille"], "units.theirs"),
         (["evaluate", "--model", "model", "--model", "model"], "both called"),
         (["evaluate", "--regions", "fotia.yaml"], "fotia.yaml"),
         (["evaluate", "--out", "fotia.yaml"], "is a file"),
@@ -171,6 +183,13 @@ def test_the_papers_study_runs_and_resumes(run, pytestconfig, inferences):
     config["evaluate"]["report"] = config["ensemble"]["report"] = False
     Path("paper.yaml").write_text(yaml.safe_dump(config))
     inferences.clear()
-    run(*words, 1)
+    cube = xr.load_dataset("cube.nc")
+    later = cube.isel(time=[-1]).assign_coords(time=cube.time[-1:] + np.timedelta64(1, "D"))
+    xr.concat([cube, later], "time", data_vars="minimal").to_netcdf("moved.nc")
+    run(*words, 1, "--cube", "moved.nc")
     assert not inferences
     assert "other settings (epochs)" in run(*words, 2, fails=True)
+    cube.assign(max_t2m=cube.max_t2m + 1).to_netcdf("warmer.nc")
+    assert "on another cube" in run(*words, 1, "--cube", "warmer.nc", fails=True)
+    Path("other.yaml").write_text("extends: firecube\ndaily: {lst_day: {lag: 2}}")
+    assert "another profile, which differs in daily" in run(*words, 1, "--profile", "other.yaml", fails=True)

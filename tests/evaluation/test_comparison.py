@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +97,27 @@ def test_statistics_are_reused_and_never_stale(tmp_path, monkeypatch):
     for file in (tmp_path / "cache").glob("*/2021-07-02/*"):
         file.write_bytes(file.read_bytes()[:-9])
     assert days_reduced(fires, cover) == 1
+
+
+def test_the_cache_drops_its_longest_unused_files_and_no_others(tmp_path):
+    fires, cover, scores = season(4)
+
+    def files_added(fires, **options):
+        before = {file: file.stat().st_mtime - 100 for file in tmp_path.glob("*/*/*.safetensors")}
+        for file, time in before.items():
+            os.utime(file, (time, time))
+        evaluate(cube_of(fires, cover), maps={"a": daily(scores)}, cache=tmp_path, **options)
+        return set(tmp_path.glob("*/*/*.safetensors")) - before.keys()
+
+    first, second = files_added(fires), files_added(~fires)
+    assert len(first) == len(second) == 4 and not files_added(fires)
+    (foreign := tmp_path / "v1" / "2021-07-01" / "weights.safetensors").write_bytes(b"kept")
+    third = files_added(fires[:, ::-1] | (cover == 0))
+    room = sum(file.stat().st_size for file in first | third) + 1
+    files_added(fires[:, ::-1] | (cover == 0), cache_gigabytes=room / 1e9)
+    assert set(tmp_path.glob("*/*/*.safetensors")) == first | third | {foreign}
+    files_added(fires, cache_gigabytes=0)
+    assert set(tmp_path.glob("*/*/*.safetensors")) == first | {foreign}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,10 @@ def written(tmp_path_factory):
     ]
     (out / "halves.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     maps = {ODD_NAME: daily(scores), "b": daily(scores**2)}
-    result = evaluate(cube_of(fires, cover, danger=danger), maps=maps, regions=out / "halves.geojson", out=out / "out")
+    cube, regions = cube_of(fires, cover, danger=danger), out / "halves.geojson"
+    with pytest.raises(FotiaError, match="--region-field name.* It has code, NAME_1"):
+        evaluate(cube, maps=maps, regions=regions)
+    result = evaluate(cube, maps=maps, regions=regions, region_field="name_1", out=out / "out")
     return result, out / "out", fires, scores
 
 

@@ -48,9 +48,9 @@ QUIRKS = {
     "stamped 10:00": hours(10),
     "unsorted days": hours(12)[[3, 1, 0, 5, 2, 4]],
     "labelled percent": (CLEAN * 100).assign_attrs(units="%"),
-    "bare percent": CLEAN * 100,
+    "percent called a probability": (CLEAN * 100).rename("probability"),
     "-9999": CLEAN.where(COVER > 0).fillna(-9999),
-    "percent and 255": (CLEAN * 100).fillna(255),
+    "percent and 255": (CLEAN * 100).fillna(255).rename("pct"),
     "-1": CLEAN.fillna(-1),
     "netCDF's own fill": CLEAN.fillna(9.96921e36),
     "a band axis": CLEAN.expand_dims(band=[1]),
@@ -108,11 +108,52 @@ def test_maps_that_name_no_projection_are_in_the_cubes(clean):
 
 
 def test_an_index_is_ranked_and_flags_only_with_a_threshold(clean):
-    ranked, flagged = days_of({"maps": CLEAN * 3}), days_of({"maps": CLEAN * 70}, thresholds={"maps": 35})
+    ranked = days_of({"maps": CLEAN * 3}, units={"maps": "index"})
+    flagged = days_of({"maps": CLEAN * 70}, thresholds={"maps": 35})
     assert ranked.recall.isna().all() and ranked.recall_top_10.equals(clean.recall_top_10)
     classes = (CLEAN * 4).round() + 1
     pd.testing.assert_frame_equal(days_of({"maps": classes.fillna(255).astype("u1")}), days_of({"maps": classes}))
     assert flagged.recall.equals(clean.recall) and flagged.flagged_share.equals(clean.flagged_share)
+
+
+def on_day_two(factor):
+    return daily(np.array([1, factor, 1, 1, 1, 1])[:, None, None]).values
+
+
+@pytest.mark.parametrize(
+    ("maps", "unit", "meant"),
+    [
+        (CLEAN * 100, "percent", CLEAN),
+        (CLEAN * 6.25, "percent", CLEAN / 16),
+        ((CLEAN * 100 / 128).assign_attrs(units="%"), "percent", CLEAN / 128),
+        ((CLEAN * 100 / 128).rename("risk_percent"), "percent", CLEAN / 128),
+        (CLEAN.assign_attrs(units="%"), "probability", CLEAN),
+        (CLEAN.rename("danger"), "probability", CLEAN),
+        (CLEAN * 100 / 128 * on_day_two(128), "percent", CLEAN / 128 * on_day_two(128)),
+    ],
+)
+def test_values_that_can_be_read_in_two_ways_need_their_unit(maps, unit, meant):
+    with pytest.raises(FotiaError, match=f"--unit maps={unit}"):
+        days_of({"maps": maps})
+    pd.testing.assert_frame_equal(days_of({"maps": maps}, units={"maps": unit}), days_of({"maps": meant}))
+
+
+def test_every_day_counts_where_three_settle_nothing():
+    quiet = CLEAN / 128 * on_day_two(128)
+    pd.testing.assert_frame_equal(days_of({"maps": (quiet * 100).assign_attrs(units="%")}), days_of({"maps": quiet}))
+    classes = ((CLEAN * 2).round() + 1) * on_day_two(2)
+    table = evaluate(cube_of(FIRES, COVER), maps={"maps": classes}).tables["classes"]
+    scored = classes.values[:, np.isin(COVER, [1, 2])]
+    assert table.land_share.tolist() == pytest.approx([(scored == c).sum() / (scored > 0).sum() for c in range(1, 7)])
+
+
+def test_a_reading_that_no_label_backs_is_said():
+    def notes(maps):
+        return " ".join(evaluate(cube_of(FIRES, COVER), maps={"maps": maps}).summary["notes"])
+
+    assert "maps is read as a probability from 0 to 1." in notes(CLEAN)
+    assert "maps is read as an index from 0 to 300" in notes(CLEAN * 300)
+    assert "is read as" not in notes(CLEAN.rename("probability"))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +162,9 @@ def test_an_index_is_ranked_and_flags_only_with_a_threshold(clean):
         (CLEAN[[0, 0, 1]], "repeats 2021-07-01"),
         (hours(24 * 365), "no map for 2021-07-01..2021-09-30. It holds 2022"),
         (xr.Dataset({"p": CLEAN, "q": CLEAN}), "single .* several: p, q"),
-        (CLEAN * daily([[[1]], [[100]], [[1]], [[1]], [[1]], [[1]]]).values, "from 0 to 1, but holds .* on 2021-07-02"),
+        (CLEAN * on_day_two(100), "from 0 to 1, but holds .* on 2021-07-02"),
+        (CLEAN.fillna(-9).rename("probability"), "from -9 to 1 and is labelled as probability"),
+        ((CLEAN * 100 / on_day_two(100)).rename("probability"), "stays within 1 on 2021-07-02"),
         (CLEAN * np.nan, "has no map .* empty"),
         ("nowhere.nc", "does not exist"),
     ],

@@ -1,0 +1,74 @@
+"""Whether another tool's values are probabilities, percentages or an index. What is unclear is left undecided."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from fotia.evaluation.settings import Unit
+
+# No-data codes that files often fail to declare.
+_CODES = (-1, 255, 999, 9999, 32767, 65535)
+ROUNDING = 1e-5
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The range of some maps' values, without gaps and no-data codes."""
+
+    low: float
+    high: float
+    whole_numbers: bool
+
+    @classmethod
+    def of(cls, maps: Iterable[np.ndarray]) -> Self:
+        low, high, whole = np.inf, -np.inf, True
+        for values in maps:
+            held = values[~np.isnan(values) & ~np.isin(values, _CODES)]
+            low, high = float(held.min(initial=low)), float(held.max(initial=high))
+            whole = whole and np.array_equal(held, held.round())
+        return cls(low, high, whole) if low <= high else cls(0, 0, False)
+
+    def __str__(self) -> str:
+        return f"from {self.low:.3g} to {self.high:.3g}"
+
+    def within(self, full: float) -> bool:
+        return self.low >= -ROUNDING and self.high <= full * (1 + ROUNDING)
+
+    @property
+    def class_limits(self) -> tuple[int, ...]:
+        """Whole numbers from 1 to at most 10 are danger classes."""
+        is_classes = self.whole_numbers and self.low >= 1 and self.high <= 10
+        return tuple(range(2, int(self.high) + 1)) if is_classes else ()
+
+    @property
+    def codes(self) -> tuple[int, ...]:
+        """In an index that takes values like them, -1 or 255 is just another value."""
+        return tuple(code for code in _CODES if not min(self.low, 0) * 10 <= code <= max(self.high, 0) * 2)
+
+
+def stated_unit(labels: str) -> Unit | None:
+    """What the maps' names and their `units` attribute say that they are."""
+    text = labels.lower()
+    if re.search(r"%|pct|per ?cent(?!ile)", text):
+        return "percent"
+    if re.search(r"prob|chance", text):
+        return "probability"
+    return "index" if re.search(r"index|fwi|class", text) else None
+
+
+def unit_of(extent: Extent, stated: Unit | None, threshold: float | None) -> Unit | None:
+    """None where the values could be read in two ways."""
+    if extent.within(1) and (threshold is None or threshold <= 1):
+        # Fractions are often labelled `%`, and real chances of fire are under 1%.
+        return None if stated == "percent" else "probability"
+    if stated in ("probability", "percent"):
+        return "percent" if extent.within(100) and not extent.within(1) else None
+    is_index = stated == "index" or threshold is not None or extent.class_limits or not extent.within(100)
+    return "index" if is_index else None
+
+
+def how_to_settle(name: str) -> str:
+    return f"Say what it holds with --unit {name}=probability, --unit {name}=percent or --unit {name}=index."
