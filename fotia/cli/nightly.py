@@ -13,7 +13,8 @@ def nightly(
     model: ModelPath = None,
     out: OutFolder = None,
     now: Annotated[
-        datetime | None, Option(formats=_TIMES, metavar="TIME", help="Rehearse, as in 2021-08-02T18:00.")
+        datetime | None,
+        Option(formats=_TIMES, metavar="TIME", help="Rehearse, as in 2021-08-02T18:00, into OUT-rehearsal."),
     ] = None,
     device: Device = None,
     profile: ProfilePath = None,

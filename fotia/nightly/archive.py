@@ -24,6 +24,8 @@ class Issue(Settings):
     issued: datetime
     # Made after the day's deadline, perhaps from better weather than any forecast had.
     late: bool
+    # Its time of issue was set by hand.
+    rehearsal: bool = False
     model_hash: str
     # Of everything that the products were made from.
     inputs_hash: str
@@ -44,13 +46,16 @@ class Issue(Settings):
 
 
 class Archive:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, rehearsal: bool = False) -> None:
         self.folder = folder
         if folder.exists() and not (folder / "issues").is_dir() and any(folder.iterdir()):
             raise FotiaError(f"{folder} holds files that `fotia nightly` did not write. Choose another folder.")
         # Each day's issues, oldest first.
         self.issues: dict[date, list[Issue]] = {}
         for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{_RECORD_FILE}")), key=lambda i: i.number):
+            if issue.rehearsal != rehearsal:
+                kind = "rehearsals" if issue.rehearsal else "real issues"
+                raise FotiaError(f"{folder} holds {kind}, and the two are never mixed. Choose another folder.")
             self.add(issue)
 
     def add(self, issue: Issue) -> None:

@@ -44,7 +44,7 @@ def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
         }
     ).sort_values("mean_probability", ascending=False, kind="stable")
     table.insert(0, "rank", table["mean_probability"].rank(method="min", ascending=False).astype("Int64"))
-    return table.assign(valid_day=product.attrs["valid_day"], issue_time=product.attrs["issue_time"])
+    return table.assign(**{name: product.attrs[name] for name in ("valid_day", "issue_time", "notes")})
 
 
 def write_districts(folder: Path, product: xr.Dataset, districts: Districts) -> None:

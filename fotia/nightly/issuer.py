@@ -7,8 +7,11 @@ import numpy as np
 
 from fotia.base.digest import digest
 from fotia.base.files import whole
+from fotia.datacube.build import weather
+from fotia.datacube.build.update import stored_offers
 from fotia.datacube.build.vectors import Districts
 from fotia.datacube.cube import Cube
+from fotia.datacube.inputs import MissingInput
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration
 from fotia.forecast.mapper import DayMap, Mapper
 from fotia.forecast.model import Model
@@ -46,26 +49,42 @@ class Issuer:
         clock: Clock,
     ) -> None:
         self._cube, self._model, self._calibration, self._archive = cube, model, calibration, archive
-        self._mapper, self._title, self._clock = Mapper(cube, engine), settings.title, clock
+        self._mapper, self._settings, self._clock = Mapper(cube, engine), settings, clock
+        self._weather = stored_offers(cube.stack, weather.NAME)
         self._districts = districts = settings.districts and Districts.read(settings.districts, cube.grid)
         self._setup = digest(calibration, settings.title, *((districts.names, districts.cells) if districts else ()))
 
     def issue(self, day: date) -> tuple[Issue, bool]:
         """The day's latest issue, and whether it was written now."""
-        fwi, latest = self._fwi(day), self._archive.latest(day)
-        inputs_hash = digest(self._mapper.inputs_hash(self._model, day), fwi, self._setup)
+        fwi, latest, old_forecast = self._fwi(day), self._archive.latest(day), self._old_forecast(day)
+        inputs_hash = digest(self._mapper.inputs_hash(self._model, day), fwi, self._setup, old_forecast)
         if latest and latest.inputs_hash == inputs_hash:
             return latest, False
         day_map = self._mapper.map(self._model, day)
-        issue = self._record(day_map, fwi, inputs_hash, latest.number + 1 if latest else 1)
+        issue = self._record(day_map, fwi, old_forecast, inputs_hash, latest.number + 1 if latest else 1)
         product = product_dataset(day_map, self._calibration, fwi, issue)
         with whole(self._archive.folder / issue.folder) as folder:
-            write_products(folder, product, self._cube, issue, self._title)
+            write_products(folder, product, self._cube, issue, self._settings.title)
             if self._districts:
                 write_districts(folder, product, self._districts)
             issue.save(folder)
         self._archive.add(issue)
         return issue, True
+
+    def _old_forecast(self, day: date) -> str:
+        """What the products must say if a coming day's weather is not from tonight's forecast."""
+        made, eve = (
+            self._weather[day].forecast_on if day in self._weather else None,
+            self._clock.first_coming - timedelta(1),
+        )
+        if made is None or made >= eve or day <= eve:
+            return ""
+        if (eve - made).days > self._settings.forecast_max_age:
+            raise MissingInput(
+                f"The forecast that the cube has for {day} is from {made}, and `nightly.forecast_max_age` allows "
+                f"none from before {eve - timedelta(self._settings.forecast_max_age)}. Has tonight's arrived?"
+            )
+        return f"The weather is from an old forecast, of {made}: none of {eve} had arrived for this day."
 
     def _fwi(self, day: date) -> np.ndarray | None:
         cube = self._cube
@@ -74,14 +93,17 @@ class Issuer:
         values = np.where(cube.mask(day), cube.stack.read("fwi", day), np.nan).astype(np.float32)
         return None if np.isnan(values).all() else values
 
-    def _record(self, day_map: DayMap, fwi: np.ndarray | None, inputs_hash: str, number: int) -> Issue:
+    def _record(
+        self, day_map: DayMap, fwi: np.ndarray | None, old_forecast: str, inputs_hash: str, number: int
+    ) -> Issue:
         clock, late = self._clock, day_map.day < self._clock.first_coming
         unreached = 0 if fwi is None else np.count_nonzero(np.isnan(fwi) & day_map.mask)
         remarks = {
+            "A rehearsal, not a real issue: its time was set by hand.": clock.rehearsal,
+            old_forecast: bool(old_forecast),
             day_map.attributes["notes"]: bool(day_map.attributes["notes"]),
             f"{unreached:,} mapped cells have no FWI, and may have no weather either.": bool(unreached),
             "Made after the day had begun, to make up for a missed night.": late,
-            "A rehearsal: the time of issue was set by hand.": clock.rehearsal,
         }
         counts = np.bincount(self._calibration.danger_class(day_map.mean), minlength=len(CLASS_NAMES) + 1)[1:]
         return Issue(
@@ -89,6 +111,7 @@ class Issuer:
             number=number,
             issued=clock.now,
             late=late,
+            rehearsal=clock.rehearsal,
             model_hash=self._model.hash,
             inputs_hash=inputs_hash,
             notes=[remark for remark, applies in remarks.items() if applies],

@@ -39,22 +39,26 @@ def run_nightly(
 ) -> pd.DataFrame:
     """Returns `date`, `folder`, `written`, `late` and `notes` for each day that is coming or was made up for.
 
-    Without `sources` the cube is taken as it is. `now` rehearses a night other than this one.
+    Without `sources` the cube is taken as it is. `now` rehearses a night, into `<out>-rehearsal`.
     """
     settings, model = settings or NightlySettings(), load_model(model)
     calibration = load_calibration(model.path, model.hash)
     if calibration is None:
         raise FotiaError(f"{model.path} has no danger classes yet. Run `fotia calibrate` once.")
     out, clock = settings.out or Path("products"), Clock.of(settings, now)
+    if clock.rehearsal:
+        out = out.parent / f"{out.name}-rehearsal"
+        settings = settings.updated(title=f"REHEARSAL. {settings.title}")
     with exclusive(out), exclusive(Path(cube)):
-        archive = Archive(out)
+        archive = Archive(out, clock.rehearsal)
         if sources:
             log.info("%s", append_cube(sources, cube, fwi, only="inputs"))
         opened = open_for(model, cube, profile)
         with ExitStack() as finish:
             finish.enter_context(closing(opened.stack))
+            _require_weather(opened, clock.first_coming, sources is not None)
             issuer = Issuer(opened, model, calibration, archive, settings, engine, clock)
-            issues = [_issue_first(issuer, opened.days, clock.first_coming)]
+            issues = [issuer.issue(clock.first_coming)]
             # With that map made, it is published whatever else fails: a later day, or the fire data.
             finish.callback(_publish, archive, lambda: open_for(model, cube, profile), clock, settings.title)
             issues += _issue_others(issuer, _other_days(archive, set(opened.days), clock.first_coming, settings))
@@ -66,10 +70,15 @@ def run_nightly(
     )
 
 
-def _issue_first(issuer: Issuer, held: list[date], day: date) -> tuple[Issue, bool]:
-    if held and held[-1] < day:
-        raise MissingInput(f"No map for {day}: the weather ends on {held[-1]}. Has tonight's forecast arrived?")
-    return issuer.issue(day)
+def _require_weather(cube: Cube, day: date, has_sources: bool) -> None:
+    if cube.days and (last := cube.days[-1]) < day:
+        advice = (
+            "Has tonight's forecast arrived?"
+            if has_sources
+            else "To take in new weather, make a cube with `fotia cube build`. "
+            f"To try this one, run `fotia nightly --now {last - timedelta(1)}T19:00`."
+        )
+        raise MissingInput(f"No map for {day}: the weather ends on {last}. {advice}")
 
 
 def _other_days(archive: Archive, held: set[date], first: date, settings: NightlySettings) -> list[date]:

@@ -20,5 +20,7 @@ class NightlySettings(Settings):
     deadline_hour: Annotated[int, Field(ge=0, le=23)] = 9
     # Such as Europe/Athens; by default the machine's.
     timezone: ZoneInfo | None = None
+    # The most days that a forecast may be older than tonight's, when that has not arrived.
+    forecast_max_age: Annotated[int, Field(ge=0, le=46)] = 1
     # How far back missed days are made up for.
     catch_up_days: Annotated[int, Field(ge=0, le=366)] = 60

@@ -119,7 +119,7 @@ def test_a_missing_day_is_an_error_and_a_winter_a_fresh_start(tmp_path):
 
 def test_the_command_leaves_a_foreign_cube_alone(run, synthetic_cube, tmp_path):
     xr.load_dataset(synthetic_cube).isel(time=slice(3)).to_netcdf(tmp_path / "cube.nc")
-    assert "Give --out" in run("cube", "fwi", "--cube", "cube.nc", fails=True)
+    assert "--extremes --out fwi.zarr" in run("cube", "fwi", "--cube", "cube.nc", fails=True)
     assert "--extremes" in run("cube", "fwi", "--cube", "cube.nc", "--out", "fwi.nc", fails=True)
     assert "changes no other cube" in run(
         "cube", "fwi", "--cube", "cube.nc", "--out", "cube.nc", "--extremes", fails=True

@@ -1,7 +1,8 @@
 import errno
 import json
+import os
 import shutil
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import geopandas as gpd
 import numpy as np
@@ -9,57 +10,21 @@ import pandas as pd
 import pytest
 import rasterio
 import xarray as xr
-import yaml
 from filelock import FileLock
 from PIL import Image
 
 from fotia.base.errors import FotiaError
 from fotia.datacube.build.cubes import build_cube
 from fotia.datacube.stack import Stack
-from fotia.evaluation.calibration import Calibration, load_calibration, save_calibration
+from fotia.evaluation.calibration import load_calibration
 from fotia.forecast.mapping import predict
 from fotia.forecast.model import load_model
 from fotia.nightly import products
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.issuer import Clock
-from fotia.nightly.night import run_nightly
 from fotia.nightly.settings import NightlySettings
 from fotia.project import load_project
-
-EVE = date(2025, 7, 15)
-HOSTILE = "=1+1<script>document.title='run'</script>"
-
-
-def night(folder, evening, **settings):
-    project = load_project(folder / "fotia.yaml")
-    now = datetime(evening.year, evening.month, evening.day, 19)
-    return run_nightly(project.cube, project.model, project.nightly.updated(**settings), sources=project.build, now=now)
-
-
-@pytest.fixture(scope="module")
-def issued(tmp_path_factory, providers, example_config, trained_model):
-    """The example project after its first night, with a model that was trained on a cube laid out like FireCube."""
-    folder = tmp_path_factory.mktemp("project")
-    downloads = folder / "downloads"
-    providers.write_static(downloads)
-    providers.write_season(downloads, date(2025, 7, 5), date(2025, 7, 12), date(2025, 7, 12))
-    for back in 2, 1, 0:
-        providers.write_evening(downloads, EVE - timedelta(back))
-    districts = downloads / "static" / "districts.geojson"
-    districts.write_text(districts.read_text().replace("North Hills", HOSTILE))
-    config = yaml.safe_load(example_config.read_text())
-    config["build"]["days"] = []
-    (folder / "fotia.yaml").write_text(yaml.safe_dump(config))
-    build_cube(load_project(folder / "fotia.yaml").build, folder / "cube.zarr")
-    model = load_model(shutil.copytree(trained_model, folder / "model"))
-    scores = predict(folder / "cube.zarr", model, "2025-07-16").fire_probability
-    limits = np.nanquantile(scores, [0.5, 0.8, 0.95, 0.99]).tolist()
-    fitted = {"years": [2019], "days": 1, "fire_pixels": 1, "base_rate": 1e-4}
-    save_calibration(
-        model.path, Calibration(model_hash=model.hash, slope=1, intercept=-8, class_limits=limits, **fitted)
-    )
-    night(folder, EVE)
-    return folder
+from tests.operation.nights import EVE, HOSTILE, night
 
 
 @pytest.fixture
@@ -147,16 +112,54 @@ def test_a_late_satellite_product_is_carried_forward_and_said_so_up_to_its_age(p
         night(project, EVE + timedelta(4))
 
 
+def test_an_old_forecast_is_said_so_up_to_its_age(project, providers):
+    assert "old forecast" not in night(project, EVE).notes.sum()
+    folder = night(project, EVE + timedelta(1)).folder[0]
+    said = "old forecast, of 2025-07-15: none of 2025-07-16 had arrived"
+    assert said in xr.load_dataset(folder / "map.nc").notes and said in pd.read_csv(folder / "districts.csv").notes[0]
+    assert said in (project / "products/index.html").read_text()
+    with pytest.raises(FotiaError, match="for 2025-07-17 is from 2025-07-15.*none from before 2025-07-16"):
+        night(project, EVE + timedelta(1), forecast_max_age=0)
+    # A download that broke off before tomorrow's end leaves the last hours to the old one.
+    tonight = project / "downloads/forecast/forecast_2025-07-16.nc"
+    providers.weather(EVE + timedelta(1), 36, 0.25).to_netcdf(tonight)
+    assert said in night(project, EVE + timedelta(1)).notes[0]
+    providers.write_forecast(project / "downloads", EVE + timedelta(1))
+    assert "old forecast" not in night(project, EVE + timedelta(1)).notes.sum()
+
+
+def test_a_forecast_is_no_newer_than_its_file(project, providers):
+    ahead = project / "downloads/forecast/ahead.nc"
+    providers.weather(date(2025, 7, 18), 25, 0.25).to_netcdf(ahead)
+    os.utime(ahead, (datetime(2025, 7, 15, 12, tzinfo=UTC).timestamp(),) * 2)
+    with pytest.raises(FotiaError, match="for 2025-07-18 is from 2025-07-15"):
+        night(project, date(2025, 7, 17))
+
+
+def test_a_rehearsal_is_kept_apart_from_real_issues(run, project, snapshot):
+    before = snapshot(project / "products")
+    assert "products-rehearsal/issues/2025-07-17/1 issued. A rehearsal" in run("nightly", "--now", "2025-07-16T19:00")
+    assert snapshot(project / "products") == before
+    assert "<h1>REHEARSAL" in (project / "products-rehearsal/index.html").read_text()
+    assert "holds rehearsals" in run("nightly", "--out", "products-rehearsal", fails=True)
+
+
+def test_a_changed_grid_is_not_ignored(run, project):
+    config = project / "fotia.yaml"
+    config.write_text(config.read_text().replace("448000", "450000"))
+    assert "has another grid" in run("nightly", fails=True)
+
+
 def test_a_rerun_changes_nothing(run, project, snapshot):
     before = snapshot(project)
-    assert "2025-07-16/1 is up to date" in run("nightly", "--now", "2025-07-15T23:30")
+    assert not night(project, EVE)["written"].any()
     assert snapshot(project) == before
     assert "the weather ends on 2025-07-17" in run("nightly", fails=True)
 
 
 def test_two_runs_at_once_do_not_collide(run, project):
     with FileLock(project / ".products.lock"):
-        assert "Another fotia run" in run("nightly", "--now", "2025-07-15T19:00", fails=True)
+        assert "Another fotia run" in run("nightly", fails=True)
 
 
 def test_it_takes_over_no_folder_and_needs_a_calibration(run, project):
@@ -168,8 +171,12 @@ def test_it_takes_over_no_folder_and_needs_a_calibration(run, project):
 def test_it_needs_no_fire_data_and_no_sources(run, project, synthetic_cube):
     (project / "fotia.yaml").unlink()
     xr.load_dataset(synthetic_cube).drop_vars(["burned_areas", "fwi"]).to_netcdf(project / "other.nc")
-    printed = run("nightly", "--cube", "other.nc", "--model", "model", "--out", "other", "--now", "2021-07-30T19:00")
-    assert printed.count("issued") == 1 and "No fire is known yet" in (project / "other/index.html").read_text()
+    command = "nightly", "--cube", "other.nc", "--model", "model", "--out", "other"
+    assert "fotia nightly --now 2021-07-30T19:00" in run(*command, fails=True)
+    printed = run(*command, "--now", "2021-07-30T19:00")
+    assert (
+        printed.count("issued") == 1 and "No fire is known yet" in (project / "other-rehearsal/index.html").read_text()
+    )
 
 
 def test_a_day_is_coming_until_its_deadline():

@@ -12,6 +12,7 @@ from rasterio.transform import from_origin
 from fotia.base.errors import FotiaError
 from fotia.datacube import corine
 from fotia.datacube.build import warp
+from fotia.datacube.build.cubes import append_cube
 from fotia.datacube.cube import open_cube
 
 LAEA = {"crs": "EPSG:3035", "resolution": 1000, "bounds": [5_500_000, 1_800_000, 5_506_000, 1_804_000]}
@@ -174,3 +175,26 @@ def test_what_no_landsat_scene_saw_is_unknown_up_to_the_score(build, tmp_path):
     assert cube.fires(unseen) is None and score_day(cube, unseen, np.ones((4, 6))) is None
     with pytest.raises(FotiaError, match="not a fire mask"):
         build(grid=LAEA, days=DAY, fires={"landsat": {"kind": "landsat", "files": "clc.tif"}})
+
+
+def test_a_cell_under_cloud_is_unknown(build, tmp_path):
+    write_tif(tmp_path / "mask.tif", np.zeros((40, 60), "uint8"), 100, 255, ACQUISITION_DATE=DAY, FOTIA_MASK_FORMAT=1)
+    with rasterio.open(tmp_path / "mask.tif", "r+") as file:
+        file.write_mask(np.tile(np.arange(60) >= 17, (40, 1)))
+    cube = build(grid=LAEA, days=DAY, fires={"landsat": {"kind": "landsat", "files": "mask.tif"}})
+    np.testing.assert_array_equal(cube.read("landsat", cube.days[0]), [[np.nan, np.nan, 0, 0, 0, 0]] * 4)
+
+
+def test_a_deleted_tile_keeps_its_values_and_a_revised_one_does_not(build, settings_of, tmp_path):
+    def write(name, kelvin, west):
+        write_tif(tmp_path / f"{name}_{DAY}.tif", np.tile(np.float32(kelvin), (4, 1)), 1000, corner=(west, 1_804_000))
+
+    write("west", [300, 301, 302], 5_500_000)
+    write("east", [310, 311, 312], 5_503_000)
+    sources = {"grid": LAEA, "days": DAY, "daily": {"lst_day": {"files": "*.tif"}}}
+    build("cube.zarr", **sources)
+    (tmp_path / f"west_{DAY}.tif").unlink()
+    write("east", [320, 321, np.nan], 5_503_000)
+    append_cube(settings_of(**sources), tmp_path / "cube.zarr")
+    cube = open_cube(tmp_path / "cube.zarr")
+    np.testing.assert_array_equal(cube.stack.read("lst_day", cube.days[0]), [[300, 301, 302, 320, 321, np.nan]] * 4)

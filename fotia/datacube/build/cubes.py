@@ -63,6 +63,9 @@ def append_cube(
     if not settings.model_fields_set:
         raise FotiaError("Give the cube's sources under `build` in the project file.")
     with exclusive(Path(cube)), closing(open_built(Path(cube))) as old:
+        # A file that the grid was taken from need not have been kept.
+        if settings.grid and not settings.grid.like and not target_grid(settings.grid).matches(old.grid):
+            raise FotiaError(f"{cube} has another grid than `build.grid` gives: {old.grid}. Build a new cube for that.")
         profile = built_profile(settings, json.loads(old.attrs.get(PROFILE_ATTRIBUTE, "{}")))
         if only == "inputs":
             settings = settings.updated(fires={}, classes={})
@@ -79,7 +82,11 @@ def update_fwi(cube: str | Path, settings: FwiSettings | None = None, crs: str |
         source = opened.enter_context(closing(Stack(cube, crs)))
         stamps: dict[date, object] = dict(stored_offers(source, weather.NAME))
         if not (stamps or settings.out):
-            raise FotiaError(f"{cube} has no weather from `fotia cube build`. Give --out, for a cube of the FWI alone.")
+            extremes = "" if all(name in source for name in input_names(settings)) else " --extremes"
+            raise FotiaError(
+                f"{cube} has no weather from `fotia cube build`, so its FWI goes into a cube of its own. "
+                f"Run `fotia cube fwi --cube {cube}{extremes} --out fwi.zarr`."
+            )
         old = opened.enter_context(closing(open_built(out))) if out.exists() else None
         if (
             old

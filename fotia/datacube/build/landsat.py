@@ -19,10 +19,11 @@ from fotia.datacube.writer import Stored
 # The share of a cell that a scene saw is measured on this many points a side.
 _POINTS = 8
 _ROWS_AT_ONCE = 1024
+_UNSEEN = 255
 
 
 class LandsatFires:
-    """Fire pixels per cell; NaN where no scene looked. Where scenes overlap, the higher count stands."""
+    """Fire pixels per cell; NaN where no scene saw the ground. Where scenes overlap, the higher count stands."""
 
     def __init__(self, name: str, settings: LandsatMasks, grid: Grid, catalogue: Catalogue) -> None:
         self.name, self._least_seen, self._grid = name, settings.least_seen, grid
@@ -36,7 +37,7 @@ class LandsatFires:
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         seen, fires = np.zeros(self._grid.shape, bool), np.zeros(self._grid.shape, np.float32)
         for path in self._masks[day].values():
-            with open_geotiff(path) as mask:
+            with open_geotiff(path, masked_as=_UNSEEN) as mask:
                 for tile, points in warp_tiles(mask, self._grid, _observed, "nearest", _POINTS):
                     share = points.reshape(len(points) // _POINTS, _POINTS, -1, _POINTS).mean(axis=(1, 3))
                     seen[tile] |= share >= self._least_seen

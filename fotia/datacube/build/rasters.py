@@ -53,7 +53,19 @@ class DatedRasters:
         first = self._dated[day]
         if self._last is None or self._last[0] != first:
             self._last = first, mosaic([*self._files[first].values()], self._settings, self._feature, self._grid, first)
-        return {self.name: self._last[1]}
+        layer, stored = self._last[1], read(self.name, day)
+        # A tile whose download has been deleted keeps its values.
+        if (lost := np.isnan(layer) & ~np.isnan(stored)).any():
+            layer = np.where(lost & ~self._reached(first), stored, layer)
+        return {self.name: layer}
+
+    def _reached(self, first: date) -> np.ndarray:
+        reached = np.zeros(self._grid.shape, bool)
+        for path in self._files[first].values():
+            with _open(path, self._settings, first) as image:
+                for tile, ones in warp_tiles(image, self._grid, lambda v: np.ones(v.shape, np.float32), "average"):
+                    reached[tile] |= ones > 0
+        return reached
 
 
 def mosaic(paths: list[Path], settings: Raster, feature: Feature, grid: Grid, day: date | None = None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What the cube asks of anything that gives it a map a day."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from fotia.base.digest import digest
 from fotia.base.settings import Settings
 from fotia.datacube.writer import Stored
 
-# A variable's layer on a day, as the cube will hold it.
+# A variable's layer on a day, as the cube will hold it; all NaN if it holds none.
 ReadLayer = Callable[[str, date], np.ndarray]
 
 
@@ -23,6 +23,8 @@ class Offer:
     stamp: float
     # 1 for the most trusted of several origins; 0 where there is only one.
     rank: int = 0
+    # The day on which it was forecast, if it was.
+    forecast_on: date | None = field(default=None, compare=False, repr=False)
 
 
 class DailySource(Protocol):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,12 @@ FORMAT_VERSION = 1
 FORMAT_ATTRIBUTE = "fotia_cube_format"
 
 _AXES = ("time", "y", "x", "spatial_ref")
+_EPOCH = date(1970, 1, 1)
+_SERIES = {
+    "stamp": Stored("series", "float64", {"long_name": "hash of the day's inputs"}),
+    "rank": Stored("series", attrs={"long_name": "rank of the day's origin; 1 is the most trusted"}),
+    "forecast_on": Stored("series", attrs={"long_name": f"day of the forecast, counted from {_EPOCH}"}),
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class Update:
         self.days = [*held, *self._added]
         self._due: list[tuple[DailySource, set[date]]] = []
         self._static: list[StaticSource] = []
-        self._records: dict[str, dict[date, Offer]] = {}
+        self._series: dict[str, list[float]] = {}
         self._variables: dict[str, Stored] = {}
         self._names = Counter(_AXES)
         self._recent: dict[tuple[str, date | None], np.ndarray] = {}
@@ -78,14 +85,14 @@ class Update:
             if offer and (stored is None or offer != stored and offer.rank <= stored.rank):
                 records[day] = offer
                 due.add(day)
-        series = {f"{source.name}_stamp": Stored("series", "float64", {"long_name": "hash of the day's inputs"})}
-        if any(offer.rank for offer in records.values()):
-            series[f"{source.name}_rank"] = Stored(
-                "series", attrs={"long_name": "rank of the day's origin; 1 is the most trusted"}
-            )
-        self._declare(source.variables | series)
+        self._declare(source.variables)
+        rows = [_numbers(records.get(day)) for day in self.days]
+        for column, (suffix, series) in enumerate(_SERIES.items()):
+            name, values = f"{source.name}_{suffix}", [row[column] for row in rows]
+            if suffix == "stamp" or not np.isnan(values).all() or self._old and name in self._old:
+                self._declare({name: series})
+                self._series[name] = values
         self._due.append((source, due))
-        self._records[source.name] = records
         return records
 
     def take_static(self, source: StaticSource) -> None:
@@ -105,7 +112,8 @@ class Update:
                 self._write_static(cube)
                 for day in progress(due_days, "Writing days"):
                     self._write_day(cube, day, read)
-                self._write_records(cube)
+                for name, values in self._series.items():
+                    cube.write(name, values)
         replaced = {source.name: sorted(due - set(self._added)) for source, due in self._due}
         static = [name for source in self._static for name in source.variables]
         return Changes(self._path, self._added, {name: days for name, days in replaced.items() if days}, static)
@@ -150,25 +158,29 @@ class Update:
     def _read(self, name: str, day: date | None) -> np.ndarray:
         if (name, day) in self._recent:
             return self._recent[name, day]
-        assert self._old
-        return self._old.read(name, day)
+        if self._old and (day is None or self._old.has(name, day)):
+            return self._old.read(name, day)
+        return np.broadcast_to(np.float32(np.nan), self._grid.shape)
 
-    def _write_records(self, cube: CubeWriter) -> None:
-        for name, records in self._records.items():
-            offers = [records.get(day) for day in self.days]
-            cube.write(f"{name}_stamp", [offer.stamp if offer else np.nan for offer in offers])
-            if any(offer.rank for offer in records.values()):
-                cube.write(f"{name}_rank", [offer.rank if offer else np.nan for offer in offers])
+
+def _numbers(offer: Offer | None) -> tuple[float, ...]:
+    """In the order of _SERIES."""
+    if offer is None:
+        return (np.nan,) * len(_SERIES)
+    return offer.stamp, offer.rank or np.nan, (offer.forecast_on - _EPOCH).days if offer.forecast_on else np.nan
 
 
 def stored_offers(cube: Stack | None, source: str) -> dict[date, Offer]:
     """What each day of a source's variables was made from."""
     if cube is None or f"{source}_stamp" not in cube:
         return {}
-    stamps = cube.variable(f"{source}_stamp").values
-    ranks = cube.variable(f"{source}_rank").values if f"{source}_rank" in cube else np.zeros(len(stamps))
-    recorded = zip(cube.days, stamps.tolist(), ranks.tolist(), strict=True)
-    return {day: Offer(stamp, int(rank)) for day, stamp, rank in recorded if not np.isnan(stamp)}
+    names, absent = [f"{source}_{suffix}" for suffix in _SERIES], [np.nan] * len(cube.days)
+    series = [cube.variable(name).values.tolist() if name in cube else absent for name in names]
+    return {
+        day: Offer(stamp, 0 if isnan(rank) else int(rank), None if isnan(made) else _EPOCH + timedelta(made))
+        for day, stamp, rank, made in zip(cube.days, *series, strict=True)
+        if not isnan(stamp)
+    }
 
 
 def open_built(path: Path) -> Stack:

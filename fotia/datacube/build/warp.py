@@ -46,7 +46,8 @@ def is_geotiff(path: Path) -> bool:
 
 
 @contextmanager
-def open_geotiff(path: Path, crs: CRS | None = None) -> Iterator[Image]:
+def open_geotiff(path: Path, crs: CRS | None = None, masked_as: int | None = None) -> Iterator[Image]:
+    """With `masked_as`, the pixels that the file's mask band hides read as that value."""
     # Naming the driver keeps out formats that point to other files or to the network.
     with (
         explaining(f"Cannot read {path}; it is missing, truncated or not a GeoTIFF", RasterioError),
@@ -61,7 +62,9 @@ def open_geotiff(path: Path, crs: CRS | None = None) -> Iterator[Image]:
             crs or CRS.from_user_input(file.crs),
             file.transform,
             file.shape,
-            lambda tile: file.read(1, window=Window.from_slices(*tile)),
+            lambda tile: np.ma.filled(
+                file.read(1, window=Window.from_slices(*tile), masked=masked_as is not None), masked_as
+            ),
             file.nodata,
             file.scales[0],
             file.offsets[0],

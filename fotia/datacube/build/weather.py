@@ -28,10 +28,12 @@ class _Candidate:
     rank: int
     rain: str
     pieces: list[Piece] = field(default_factory=list)
+    held: list[int] = field(default_factory=list)
     steps: dict[str, int] = field(default_factory=lambda: dict.fromkeys(VARIABLES, 0))
 
     def add(self, piece: Piece, steps: int) -> None:
         self.pieces.append(piece)
+        self.held.append(steps)
         for name in piece.variables:
             # An hour's share of a running total takes the step before it too. Rain at 00:00 is yesterday's.
             usable = steps & steps << 1 if name == "tp" and self.rain == "since-start" else steps
@@ -39,6 +41,14 @@ class _Candidate:
 
     def lacking(self) -> dict[str, int]:
         return {name: absent for name, steps in self.steps.items() if (absent := _WHOLE_DAY & ~steps)}
+
+    def oldest_needed(self) -> Piece:
+        newer = _Candidate(self.rank, self.rain)
+        for piece, steps in zip(self.pieces[::-1], self.held[::-1], strict=True):
+            newer.add(piece, steps)
+            if not newer.lacking():
+                break
+        return piece
 
 
 class WeatherSource:
@@ -65,7 +75,11 @@ class WeatherSource:
                 )
         method = recipe(settings)
         self.offers = {
-            day: Offer(stamp(method, chosen.rain, [piece.content for piece in chosen.pieces]), chosen.rank)
+            day: Offer(
+                stamp(method, chosen.rain, [piece.content for piece in chosen.pieces]),
+                chosen.rank,
+                self._forecast_on(day, chosen),
+            )
             for day, chosen in self._chosen.items()
         }
         self._open: dict[Piece, HourlyFile] = {}
@@ -114,6 +128,16 @@ class WeatherSource:
 
     def close(self) -> None:
         self._keep_open([])
+
+    def _forecast_on(self, day: date, chosen: _Candidate) -> date | None:
+        """A forecast is in the last of several sources, or was saved before the day was over.
+
+        It was made no later than its first hour, nor than it was saved.
+        """
+        piece = chosen.oldest_needed()
+        moments = piece.runs[0][0] * 3600, piece.path.stat().st_mtime
+        first, saved = (np.datetime64(int(moment), "s").item().date() for moment in moments)
+        return min(first, saved) if saved <= day or 1 < chosen.rank == len(self._settings.sources) else None
 
     def _hourly(self, name: str, day: date, chosen: _Candidate, window: tuple[slice, ...]) -> np.ndarray:
         pieces = [piece for piece in chosen.pieces if name in piece.variables]
