@@ -132,7 +132,8 @@ def test_the_published_greek_figures(shared_data, pytestconfig, tmp_path, year, 
     with xr.open_dataset(path) as cube:
         cube.past_fires.to_netcdf(tmp_path / "past_fires.nc", encoding={"past_fires": {}})
     profile = pytestconfig.rootpath / "configs" / "greece.yaml"
-    summary = evaluate(path, maps=tmp_path / "past_fires.nc", profile=profile, season=year, report=False).summary
+    maps, units = tmp_path / "past_fires.nc", {"past_fires": "index"}
+    summary = evaluate(path, maps=maps, units=units, profile=profile, season=year, report=False).summary
     own, common = summary["forecasts"]["official_class"], summary["common"]["forecasts"]
     assert (own["fire_pixels"], own["fire_days"]) == (pixels, days)
     for found, expected in ((own, official), (common["official_class"], official), (common["past_fires"], past)):
