@@ -103,8 +103,9 @@ def _exact_tiles(case: Case, device: torch.device) -> Timing:
         runner = Runner([program_of(case.network, case.scene.channels)], case.scene, device, crew)
         boxes = list(tiles(mask, runner.side(Recipe())))
         start = time.perf_counter()
-        for box in boxes[::EXACT_EVERY]:
-            probability[box.slices][mask[box.slices]] = probability_of(runner.boxes(Recipe(), [box])[0])
+        chosen = boxes[::EXACT_EVERY]
+        for box, odds in zip(chosen, runner._tiles(Recipe(), [[box] for box in chosen]), strict=True):
+            probability[box.slices][mask[box.slices]] = probability_of(odds[0])
         seconds = time.perf_counter() - start
     speed = _speed(sum(operations) / seconds, torch.float32, device)
     note = f"scaled up from {len(boxes[::EXACT_EVERY])} of {len(boxes)} tiles, {speed}"
@@ -116,11 +117,11 @@ def _counting() -> Iterator[list[int]]:
     """The floating-point operations in the matrix products of each tile that is run."""
     operations, run_tile = [], Runner._run
 
-    def counted(runner, program, recipe, layout, days):
+    def counted(runner, program, recipe, tile):
         for number, stage in enumerate(program.stages):
-            taps = sum(len(batch.cells) * len(batch.group.kernel) for batch in layout.batches(number))
+            taps = sum(len(batch.cells) * len(batch.group.kernel) for batch in tile.layout.batches(number))
             operations.append(2 * taps * multiply_adds(program.stages, stage))
-        return run_tile(runner, program, recipe, layout, days)
+        return run_tile(runner, program, recipe, tile)
 
     with mock.patch.object(Runner, "_run", counted):
         yield operations

@@ -1,16 +1,17 @@
-"""The sums of a stage, on cells gathered from rows of a buffer."""
+"""The sums of a stage in plain PyTorch, on cells gathered from rows of a buffer. They serve any width and device."""
 
-import platform
 from dataclasses import dataclass
 from math import prod
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import linear
 
-# oneDNN multiplies twice as fast as torch.mm on AMD processors, and no slower on Intel's.
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 # Taps are gathered this many values at a time, to stay in the cache.
 _BLOCK_VALUES = 384
+# Steps of the golden ratio spread most evenly over the 16 bits that bfloat16 drops.
+DITHER_STEP = 40503
 
 
 class Scratch:
@@ -28,7 +29,14 @@ class Scratch:
     def reserve(self, name: str, size: int) -> None:
         if name not in self._memory or len(self._memory[name]) < size:
             self._memory.pop(name, None)
-            self._memory[name] = torch.empty(size, dtype=torch.uint8, device=self.device)
+            self._memory[name] = self._allocate(size)
+
+    def _allocate(self, size: int) -> Tensor:
+        if self.device.type != "cpu":
+            return torch.empty(size, dtype=torch.uint8, device=self.device)
+        # NumPy asks for huge pages, which PyTorch does not; but it does not start on a cache line.
+        memory = np.empty(size + 64, np.uint8)
+        return torch.from_numpy(memory[-memory.ctypes.data % 64 :])
 
     def gather(self, name: str, values: Tensor, rows: Tensor) -> Tensor:
         """`values[rows]` for rows (cells, taps), as (cells, taps * width)."""
@@ -40,27 +48,18 @@ class Product:
     """A matrix (outputs, taps, inputs), made ready for one precision."""
 
     def __init__(self, matrix: Tensor, bias: Tensor | None, dtype: torch.dtype) -> None:
-        self._onednn = _HAS_ONEDNN and matrix.is_cpu and dtype != torch.float16
-        self._bias = bias if bias is None or self._onednn else bias.to(dtype)
+        self._bias = None if bias is None else bias.to(dtype)
         self._taps = max(1, _BLOCK_VALUES // matrix.shape[2])
         self._blocks = [round_together(block, dtype).flatten(1) for block in matrix.split(self._taps, 1)]
-        if self._onednn:
-            self._blocks = [torch.ops.mkldnn._reorder_linear_weight(block, 1024) for block in self._blocks]
 
     def __call__(self, values: Tensor, rows: Tensor, scratch: Scratch, plus: Tensor | None = None) -> Tensor:
         """The bias, or else `plus`, added to the matrix times `values[rows]`."""
         first, *others = zip(self._blocks, rows.split(self._taps, 1), strict=True)
-        total = self._multiply(scratch.gather("taps", values, first[1]), first[0], self._bias, plus)
+        cells = scratch.gather("taps", values, first[1])
+        total = linear(cells, first[0], self._bias) if plus is None else plus.addmm_(cells, first[0].T)
         for block, taps in others:
-            total = total.float().add_(self._multiply(scratch.gather("taps", values, taps), block, None, None))
+            total = total.float().add_(linear(scratch.gather("taps", values, taps), block))
         return total
-
-    def _multiply(self, cells: Tensor, block: Tensor, bias: Tensor | None, plus: Tensor | None) -> Tensor:
-        if not self._onednn:
-            return torch.nn.functional.linear(cells, block, bias) if plus is None else plus.addmm_(cells, block.T)
-        if plus is None:
-            return torch.ops.mkldnn._linear_pointwise.default(cells, block, bias, "none", [], "")
-        return torch.ops.mkldnn._linear_pointwise.binary(cells, plus, block, None, "add")
 
 
 def pool(values: Tensor, rows: Tensor, scratch: Scratch, mean: bool) -> Tensor:
@@ -93,8 +92,7 @@ def dither_(cells: Tensor) -> Tensor:
 
     Where the inputs are flat (gaps, the sea, beyond the grid) every cell would otherwise make the same error.
     """
-    # Steps of the golden ratio spread most evenly over the 16 bits that are dropped.
-    spread = torch.arange(len(cells), dtype=torch.int32, device=cells.device).mul_(40503).bitwise_and_(0xFFFF)
+    spread = torch.arange(len(cells), dtype=torch.int32, device=cells.device).mul_(DITHER_STEP).bitwise_and_(0xFFFF)
     cells.view(torch.int32).add_(spread[:, None]).bitwise_and_(-0x10000)
     return cells
 

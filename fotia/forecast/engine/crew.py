@@ -19,20 +19,16 @@ from fotia.forecast.engine.arithmetic import Scratch
 _MOST_THREADS = 8
 _starting = threading.Lock()
 
-Task = Callable[[Any, Scratch], None]
-# Calls the task on every item, each with scratch memory that no other running task has.
-Crew = Callable[[Task, Iterable[Any]], None]
+Task = Callable[[Any, Scratch], Any]
+# The results of the task on every item, each with scratch memory that no other running task has.
+Crew = Callable[[Task, Iterable[Any]], list[Any]]
 
 
 def alone(device: torch.device) -> Crew:
     """The calling thread does it all."""
     scratch = Scratch(device)
 
-    def run(task: Task, items: Iterable[Any]) -> None:
-        for item in items:
-            task(item, scratch)
-
-    return run
+    return lambda task, items: [task(item, scratch) for item in items]
 
 
 @contextmanager
@@ -53,12 +49,12 @@ def crew_for(device: torch.device) -> Iterator[Crew]:
         own.scratch = Scratch(device)
         started.wait()
 
-    def work(task: Task, item: Any) -> None:
+    def work(task: Task, item: Any) -> Any:
         with torch.inference_mode():
-            task(item, own.scratch)
+            return task(item, own.scratch)
 
-    def run(task: Task, items: Iterable[Any]) -> None:
-        list(pool.map(partial(work, task), items))
+    def run(task: Task, items: Iterable[Any]) -> list[Any]:
+        return list(pool.map(partial(work, task), items))
 
     with ThreadPoolExecutor(threads) as pool:
         with _starting:

@@ -8,9 +8,6 @@ from torch import Tensor
 
 from fotia.forecast.engine.plan import Group, Plan, Taps
 
-# Batches hold this many cells times a power of two: the CPU library compiles and keeps a product for each shape.
-GRAIN = 128
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -31,7 +28,8 @@ class Layout:
         self.plan, self._width, self.area = plan, mask.shape[1], mask.numel()
         self.pixels = int(mask.sum())
         self._batches: dict[int, list[Batch]] = {}
-        self._rows: dict[int, Tensor] = {}
+        # For each stage, the row of each needed cell.
+        self.rows: dict[int, Tensor] = {}
         # How many cells read each cell (class, place) of a stage. PyTorch adds integers far faster than booleans.
         readers = {len(plan.stages) - 1: mask.view(1, -1).int()}
         for stage in reversed(range(len(plan.stages))):
@@ -52,19 +50,17 @@ class Layout:
         alike = cells.is_cpu and int(cells[0]) // self.area == int(cells[-1]) // self.area
         classes = (batch.cells[:1] if alike else batch.cells) // self.area - batch.group.classes.start
         places = [(step.index_select(0, classes) + cells).view(-1) for step in batch.steps]
-        rows = [self._rows[taps.source] for taps in batch.group.reads]
+        rows = [self.rows[taps.source] for taps in batch.group.reads]
         return [of.index_select(0, at).view(len(cells), -1) for of, at in zip(rows, places, strict=True)] or [cells]
 
     def _list(self, stage: int, needed: Tensor, largest: int) -> None:
-        rows = self._rows[stage] = torch.empty(needed.numel(), dtype=torch.int32, device=needed.device)
+        rows = self.rows[stage] = torch.empty(needed.numel(), dtype=torch.int32, device=needed.device)
         start, self._batches[stage] = 0, []
         for group in self.plan.groups[stage]:
             cells = _places(needed[group.classes]) + group.classes.start * self.area
             rows[cells] = torch.arange(start, start + len(cells), dtype=rows.dtype, device=rows.device)
-            cells = torch.cat([cells, cells[-1:].expand(-len(cells) % GRAIN)])
             steps = [self._steps(group, taps).to(rows.device) for taps in group.reads]
-            sizes = _sizes(len(cells), largest) if rows.is_cpu else largest
-            for part in cells.split(sizes):
+            for part in cells.split(largest) if len(cells) else ():
                 self._batches[stage].append(Batch(group, part, slice(start, start + len(part)), steps))
                 start += len(part)
 
@@ -82,11 +78,6 @@ class Layout:
     def _steps(self, group: Group, taps: Taps) -> Tensor:
         own = np.arange(group.classes.start, group.classes.stop)[:, None]
         return torch.from_numpy((taps.classes - own) * self.area + taps.shifts @ (self._width, 1)).int()
-
-
-def _sizes(total: int, largest: int) -> list[int]:
-    whole, rest = divmod(total, largest)
-    return [largest] * whole + [1 << bit for bit in reversed(range(rest.bit_length())) if rest >> bit & 1]
 
 
 def _places(marks: Tensor) -> Tensor:

@@ -32,6 +32,19 @@ class Scene:
     def channels(self) -> int:
         return self.daily.shape[1] + self.static.shape[0]
 
+    def planes(self, day: int) -> tuple[np.ndarray, np.ndarray]:
+        """A day's and the static inputs as (C, place)."""
+        area = self.static.shape[1] * self.static.shape[2]
+        return self.daily[day].reshape(-1, area), self.static.reshape(-1, area)
+
+    def places(self, box: Box) -> np.ndarray:
+        """The place in `planes` of each cell (y, x) of a box of the inputs. Past their edge, the edge is repeated."""
+        rows, columns = (
+            np.arange(part.start, part.stop).clip(0, side - 1)
+            for part, side in zip(box.slices, self.static.shape[1:], strict=True)
+        )
+        return rows[:, None] * self.static.shape[2] + columns
+
     def copy_into(self, cells: Tensor, top: int, left: int) -> None:
         """Fill `cells` (days, y, x, C) from that corner of the inputs. Past their edge, the edge is repeated."""
         box, split = Box(top, left, *cells.shape[1:3]), self.daily.shape[1]

@@ -1,7 +1,10 @@
 """Runs a plan on tiles, for all members."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib import import_module
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,8 +22,10 @@ from fotia.forecast.engine.stages import Program, Weights, stored_types
 
 _CPU_BYTES = 440_000_000
 _GPU_BYTES = 8_000_000_000
-# Cells at a time: on a CPU, few enough to stay in the cache.
-_CPU_BATCH = 4096
+# Laying a tile out takes one thread, and memory.
+_LAID_OUT_TOGETHER = 2
+# Cells at a time: enough to outweigh Python, and few enough to share among threads.
+_CPU_BATCH = 12_288
 _GPU_BATCH = 1 << 19
 # The tap of a 3 x 3 window that is the cell itself.
 _MIDDLE = (4, 1)
@@ -32,6 +37,29 @@ class Recipe(NamedTuple):
     depth: Depth | None = None
     dtype: torch.dtype = torch.float32
     fused: bool = False
+
+
+@dataclass
+class Tile:
+    """Boxes of the inputs, one below another, each with the margin that the plan reads."""
+
+    scene: Scene
+    boxes: list[Box]
+    layout: Layout
+    scratch: Scratch
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        return np.ravel([self.scene.places(box) for box in self.boxes])
+
+    @cached_property
+    def inputs(self) -> Tensor:
+        """(days, cells, C), on the device."""
+        shape = len(self.scene.daily), len(self.boxes), *self.boxes[0][2:], self.scene.channels
+        days = self.scratch.get("inputs", torch.float32, *shape)
+        for number, box in enumerate(self.boxes):
+            self.scene.copy_into(days[:, number], box.top, box.left)
+        return days.flatten(1, 3)
 
 
 class Runner:
@@ -46,6 +74,8 @@ class Runner:
         self._prepared: dict[tuple[object, ...], Any] = {}
         self._batch = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
         self._budget = _CPU_BYTES
+        # Imported here, so that a GPU machine needs no Numba.
+        self._native: Any = import_module("fotia.forecast.engine.native") if device.type == "cpu" else None
         if device.type == "cuda":
             self._budget = min(_GPU_BYTES, torch.cuda.get_device_properties(device).total_memory // 4)
 
@@ -61,55 +91,68 @@ class Runner:
         result = np.empty((len(self.programs), np.count_nonzero(mask)), np.float32)
         order = np.cumsum(mask, dtype=np.int32).reshape(mask.shape) - 1
         self._scratch = Scratch(self.device)
-        for box in tiles(mask, self.side(recipe)):
-            result[:, order[box.slices][mask[box.slices]]] = self.boxes(recipe, [box])
+        boxes = list(tiles(mask, self.side(recipe)))
+        for box, odds in zip(boxes, self._tiles(recipe, [[box] for box in boxes]), strict=True):
+            result[:, order[box.slices][mask[box.slices]]] = odds
         return result
 
     def boxes(self, recipe: Recipe, boxes: Sequence[Box]) -> np.ndarray:
         """(members, pixels of the mask in one box after another), for boxes of one size."""
+        together = max(1, self._budget // tile_bytes(self.plan(recipe), recipe.dtype, *boxes[0][2:]))
+        groups = [boxes[start : start + together] for start in range(0, len(boxes), together)]
+        return np.concatenate(list(self._tiles(recipe, groups)), 1)
+
+    def _tiles(self, recipe: Recipe, groups: Sequence[Sequence[Box]]) -> Iterator[np.ndarray]:
         plan = self.plan(recipe)
         # Every depth has a dense matrix of its own, and many members' would add up.
-        kernels = {group.kernel for groups in plan.groups for group in groups}
+        kernels = {group.kernel for stage in plan.groups for group in stage}
         self._prepared = {key: made for key, made in self._prepared.items() if key[0] in kernels}
-        together = max(1, self._budget // tile_bytes(plan, recipe.dtype, boxes[0].height, boxes[0].width))
-        parts = []
-        for start in range(0, len(boxes), together):
-            days, layout = self._cut(plan, boxes[start : start + together])
-            # A buffer that grew half way through would be held twice.
-            cells = [layout.count(number) for number in range(len(plan.stages))]
-            for name, size in buffer_bytes(plan.stages, recipe.dtype, cells).items():
-                self._scratch.reserve(name, size)
-            parts.append(torch.stack([self._run(program, recipe, layout, days) for program in self.programs]))
-            del days, layout
-        return torch.cat(parts, 1).cpu().numpy()
+        for start in range(0, len(groups), _LAID_OUT_TOGETHER):
+            for tile in self._crew(
+                lambda boxes, _: self._tile(plan, boxes), groups[start : start + _LAID_OUT_TOGETHER]
+            ):
+                # A buffer that grew half way through would be held twice.
+                cells = [tile.layout.count(number) for number in range(len(plan.stages))]
+                for name, size in buffer_bytes(plan.stages, recipe.dtype, cells).items():
+                    self._scratch.reserve(name, size)
+                yield np.stack([self._run(program, recipe, tile) for program in self.programs])
 
-    def _cut(self, plan: Plan, boxes: Sequence[Box]) -> tuple[Tensor, Layout]:
-        """The boxes' inputs (days, cells, C), one below another, each with the margin that the plan reads."""
+    def _tile(self, plan: Plan, boxes: Sequence[Box]) -> Tile:
         (first, last), (_, _, height, width) = plan.reach, boxes[0]
-        shape = len(boxes), height + last - first, width + last - first
-        days = self._scratch.get("inputs", torch.float32, len(self.scene.daily), *shape, self.scene.channels)
-        mask = np.zeros(shape, bool)
+        shape = height + last - first, width + last - first
+        mask = np.zeros((len(boxes), *shape), bool)
         for number, box in enumerate(boxes):
-            self.scene.copy_into(days[:, number], box.top + first, box.left + first)
             mask[number][Box(-first, -first, height, width).slices] = self.scene.mask[box.slices]
-        return days.flatten(1, 3), Layout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device), self._batch)
+        layout = Layout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device), self._batch)
+        return Tile(
+            self.scene, [Box(box.top + first, box.left + first, *shape) for box in boxes], layout, self._scratch
+        )
 
-    def _run(self, program: Program, recipe: Recipe, layout: Layout, days: Tensor) -> Tensor:
+    def _run(self, program: Program, recipe: Recipe, tile: Tile) -> np.ndarray:
         values: list[Tensor] = []
         states: dict[int, State] = {}
-        inputs, types = iter(days), stored_types(program.stages, recipe.dtype)
+        layout, days, types = tile.layout, count(), stored_types(program.stages, recipe.dtype)
         for number, (stage, weights) in enumerate(zip(program.stages, program.weights, strict=True)):
             shape = layout.count(number), stage.width
-            values.append(self._scratch.get(stage.buffer, types[number], *shape))
+            values.append(new := self._scratch.get(stage.buffer, types[number], *shape))
+            source = values[stage.reads[-1].source if stage.reads else number]
+            native = (
+                self._native
+                and not recipe.fused
+                and self._native.can_run(stage, weights, source.shape[1], source.dtype)
+            )
             if stage.kind == "step":
-                states[number] = State(values[-1], self._scratch.get(stage.memory, torch.float32, *shape))
-                old = states.get(stage.reads[0].source)
-                task = partial(self._step, layout, weights, recipe, values[-2], old, states[number])
+                states[number] = State(new, self._scratch.get(stage.memory, torch.float32, *shape))
+                step, old = self._native_step if native else self._step, states.get(stage.reads[0].source)
+                task = partial(step, layout, weights, recipe, source, old, states[number])
+            elif stage.kind == "day" and native:
+                task = partial(self._native.normalise, self.scene.planes(next(days)), tile.places, weights, new)
             else:
-                source = values[stage.reads[0].source] if stage.reads else next(inputs)
-                task = partial(self._fill, layout, weights, stage.kind, source, values[-1])
+                source = tile.inputs[next(days)] if stage.kind == "day" else source
+                task = partial(self._native_fill if native else self._fill, layout, weights, stage.kind, source, new)
             self._crew(task, layout.batches(number))
-        scores = torch.cat([program.head(part) for part in values[-1][: layout.pixels].split(self._batch)])
+        parts = values[-1][: layout.pixels].split(self._batch)
+        scores = np.concatenate(self._crew(lambda part, _: program.head(part).cpu().numpy(), parts))
         return scores[:, 1] - scores[:, 0]
 
     def _fill(
@@ -133,6 +176,22 @@ class Runner:
         reads = layout.reads(batch)
         past = old and Past(old, reads[0], batch.group.kernel.index(_MIDDLE))
         step(gates, reads[-1], past, State(new.hidden[batch.rows], new.memory[batch.rows]), scratch)
+
+    def _native_fill(
+        self, layout: Layout, weights: Weights, kind: str, source: Tensor, new: Tensor, batch: Batch, _: Scratch
+    ) -> None:
+        if kind == "max":
+            self._native.largest(layout, batch, source, new)
+        else:
+            packed = self._prepare(self._native.pack, weights, batch.group, source.dtype, "packed")
+            self._native.convolve(layout, batch, source, packed, weights, new)
+
+    def _native_step(
+        self, layout: Layout, weights: Weights, recipe: Recipe, gates: Tensor, old: State | None, new: State,
+        batch: Batch, _: Scratch,
+    ) -> None:  # fmt: skip
+        packed = self._prepare(self._native.pack, weights, batch.group, recipe.dtype, "packed")
+        self._native.step(layout, batch, gates, packed, old, batch.group.kernel.index(_MIDDLE) if old else 0, new)
 
     def _prepare(
         self, make: Callable[..., Any], weights: Weights, group: Group, dtype: torch.dtype, use: object
