@@ -23,7 +23,10 @@ from .evaluation.calibration import load_calibration as load_calibration
 from .forecast.mapping import predict as predict
 from .forecast.mapping import write_maps as write_maps
 from .forecast.model import load_model as load_model
+from .forecast.networks import ChannelNorm as ChannelNorm
+from .forecast.networks import ConvLSTM as ConvLSTM
 from .forecast.networks import Network as Network
+from .forecast.networks import build_network as build_network
 from .forecast.training import train as train
 from .nightly.night import run_nightly as run_nightly
 from .project import load_project as load_project
