@@ -85,6 +85,11 @@ class Features(Settings):
     def channels(self) -> list[Channel]:
         return [*self.daily, *self.static]
 
+    @property
+    def layer_channels(self) -> list[Channel]:
+        """The channel of each of a day's input layers."""
+        return self.daily * self.history + self.static
+
     def require_in(self, cube: Cube) -> None:
         """Refuse a cube whose profile does not offer these features with the same meaning."""
         profile = cube.profile
@@ -105,10 +110,9 @@ class Features(Settings):
         """The day's inputs, checked against the training ranges."""
         inputs = reader.inputs(day, self.history, [c.name for c in self.daily], [c.name for c in self.static])
         declared = reader.cube.profile.features
-        for channels, layers in [*((self.daily, step) for step in inputs.daily), (self.static, inputs.static)]:
-            for channel, layer in zip(channels, layers, strict=True):
-                if layer is not None and not declared[channel.name].classes:
-                    channel.refuse_other_units(layer, declared[channel.name].valid is not None)
+        for channel, layer in zip(self.layer_channels, inputs.layers, strict=True):
+            if layer is not None and not declared[channel.name].classes:
+                channel.refuse_other_units(layer, declared[channel.name].valid is not None)
         return inputs
 
     def window(

@@ -50,9 +50,14 @@ class DayInputs:
     # What was carried forward or left as a gap, in words for the product.
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def layers(self) -> list[Layer | None]:
+        """Each step's daily channels, then the static ones."""
+        return [*(layer for step in self.daily for layer in step), *self.static]
+
     @cached_property
     def digest(self) -> str:
-        return digest([[layer and layer.digest for layer in layers] for layers in [*self.daily, self.static]])
+        return digest([layer and layer.digest for layer in self.layers])
 
 
 class InputReader:
@@ -143,4 +148,4 @@ class InputReader:
         if not feature.least_coverage:
             return True
         mask = self.cube.mask(self._day)
-        return np.count_nonzero(mask & ~np.isnan(values)) >= feature.least_coverage * np.count_nonzero(mask)
+        return bool(np.count_nonzero(mask & ~np.isnan(values)) >= feature.least_coverage * np.count_nonzero(mask))

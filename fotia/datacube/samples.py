@@ -19,7 +19,7 @@ from fotia.base.files import whole, write_json
 from fotia.base.progress import log, progress
 from fotia.datacube.cube import Cube
 from fotia.datacube.features import Channel, Features
-from fotia.datacube.inputs import DayInputs, InputReader, Layer, MissingInput
+from fotia.datacube.inputs import InputReader, Layer, MissingInput
 from fotia.datacube.sample_settings import Sampling, Years
 from fotia.datacube.sampling import choose_samples
 from fotia.datacube.units import LayerSummary
@@ -43,7 +43,7 @@ class Samples:
     @cached_property
     def patches(self) -> np.ndarray:
         """Features as float16 (sample, layer, y, x). Layers are each step's daily channels, then the static ones."""
-        layers = len(_layer_channels(self.features))
+        layers = len(self.features.layer_channels)
         return np.memmap(self.folder / "patches", np.float16, "r", shape=(len(self.table), layers, *[self.patch] * 2))
 
     def indices(self, split: str) -> np.ndarray:
@@ -96,9 +96,10 @@ def _write(folder: Path, cube: Cube, table: pd.DataFrame, history: int, patch: i
             except MissingInput as error:
                 skipped[day] = error
                 continue
-            layers = [layer for step in [*inputs.daily, inputs.static] for layer in step]
-            if rows.split.iloc[0] == "train":
-                _note_summaries(summaries, inputs, [*profile.daily], [*profile.static])
+            layers = inputs.layers
+            for name, layer in zip([*profile.daily] * history + [*profile.static], layers, strict=True):
+                if layer is not None and rows.split.iloc[0] == "train":
+                    summaries[name][layer.label] = layer.summary
             packing = np.array([_packing(layer) for layer in layers], np.float32)
             for start in range(0, len(rows), _SAMPLES_AT_ONCE):
                 some = rows.iloc[start : start + _SAMPLES_AT_ONCE]
@@ -123,15 +124,6 @@ def _without_days(table: pd.DataFrame, skipped: dict[Any, MissingInput]) -> pd.D
         raise FotiaError(f"The training days lack inputs. {cause}")
     log.warning("Left out %d samples on %s. %s", len(table) - len(kept), describe_days(skipped), cause)
     return kept
-
-
-def _note_summaries(
-    summaries: dict[str, dict[str, LayerSummary]], inputs: DayInputs, daily: list[str], static: list[str]
-) -> None:
-    for names, layers in [*((daily, step) for step in inputs.daily), (static, inputs.static)]:
-        for name, layer in zip(names, layers, strict=True):
-            if layer is not None:
-                summaries[name][layer.label] = layer.summary
 
 
 def _packing(layer: Layer | None) -> tuple[float, float]:
@@ -160,7 +152,7 @@ def _cut(
 
 
 def _unpack_to_features(file: BinaryIO, ranges: list[tuple[int, np.ndarray]], features: Features, patch: int) -> None:
-    channels, position = _layer_channels(features), 0
+    channels, position = features.layer_channels, 0
     for count, packing in ranges:
         file.seek(position)
         codes = np.frombuffer(file.read(count * len(channels) * patch**2 * 2), np.uint16).reshape(
@@ -171,7 +163,3 @@ def _unpack_to_features(file: BinaryIO, ranges: list[tuple[int, np.ndarray]], fe
             channel.scale(values[:, index], out=values[:, index])
         file.seek(position)
         position += file.write(values.astype(np.float16).data)
-
-
-def _layer_channels(features: Features) -> list[Channel]:
-    return features.daily * features.history + features.static

@@ -54,7 +54,7 @@ def checked_values(stored: np.ndarray, feature: Feature, what: str) -> np.ndarra
         values += feature.offset
     low, high = feature.valid or (np.finfo(np.float32).min, np.finfo(np.float32).max)
     outside = (values < low) | (values > high)
-    if feature.valid and (problem := _sign_of_other_units(values, outside, feature, high - low)):
+    if feature.valid and (problem := _sign_of_other_units(values, outside, feature, float(high - low))):
         raise FotiaError(
             f"{what} seems to be in other units: it runs from {np.nanmin(values):g} to {np.nanmax(values):g}, "
             f"and {problem} {low:g}..{high:g} (unit: {feature.unit})."

@@ -38,8 +38,8 @@ def load(_: Any, array: Any, at: Any, blocks: Any) -> Typed:
 
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         if array.dtype == types.float32:
-            return _read(context, builder, array, *given[:2], ir.VectorType(_FLOAT, count))
-        halves = _read(context, builder, array, *given[:2], ir.VectorType(_HALF, count))
+            return _read(context, builder, array, given[0], given[1], ir.VectorType(_FLOAT, count))
+        halves = _read(context, builder, array, given[0], given[1], ir.VectorType(_HALF, count))
         words = builder.zext(halves, ir.VectorType(_WORD, count))
         return builder.bitcast(builder.shl(words, words.type(16)), ir.VectorType(_FLOAT, count))
 
@@ -57,7 +57,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Typed:
             odd = builder.and_(builder.lshr(words, words.type(16)), words.type(1))
             rounded = builder.lshr(builder.add(words, builder.add(odd, words.type(0x7FFF))), words.type(16))
             values = builder.trunc(rounded, ir.VectorType(_HALF, lanes.count))
-        builder.store(values, _address(context, builder, array, *given[:2], values.type), align=2)
+        builder.store(values, _address(context, builder, array, given[0], given[1], values.type), align=2)
 
     return types.void(array, types.intp, lanes), emit
 
@@ -68,8 +68,8 @@ def add_product(_: Any, total: Any, weights: Any, at: Any, values: Any, where: A
 
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         kind = _FLOAT if values.dtype == types.float32 else _WORD
-        row = _read(context, builder, weights, *given[1:3], ir.VectorType(kind, total.count))
-        value = _spread(builder, _read(context, builder, values, *given[3:], kind), total.count)
+        row = _read(context, builder, weights, given[1], given[2], ir.VectorType(kind, total.count))
+        value = _spread(builder, _read(context, builder, values, given[3], given[4], kind), total.count)
         if kind == _FLOAT:
             return _call(builder, f"llvm.fmuladd.v{total.count}f32", row, value, given[0])
         blocks = []

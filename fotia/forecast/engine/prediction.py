@@ -62,7 +62,9 @@ def predict(
     if not 0 <= tolerance <= 1:
         raise FotiaError(f"The tolerance is a probability, from 0 to 1, not {tolerance}.")
     place = resolve_device(device)
-    scene = Scene(np.require(daily, np.float32, "CW"), np.require(static, np.float32, "CW"), np.asarray(mask, bool))
+    scene = Scene(
+        np.require(daily, np.float32, ["C", "W"]), np.require(static, np.float32, ["C", "W"]), np.asarray(mask, bool)
+    )
     _require_fit(networks, scene)
     if not scene.mask.any():
         return Prediction(np.empty((len(networks), 0), np.float32))
