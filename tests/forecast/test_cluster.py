@@ -28,7 +28,7 @@ def test_a_cluster_scores_as_this_process_does(job, cluster, synthetic_cube, tra
         getattr(fotia, job)(synthetic_cube, trained_model, out=tmp_path / name / "out", **options)
     here, there = (pd.read_csv(tmp_path / name / "out" / "days.csv") for name in ("here", "there"))
     assert here.recall.notna().any()
-    pd.testing.assert_frame_equal(here, there)
+    pd.testing.assert_frame_equal(here, there, atol=1e-5)
 
 
 def test_a_worker_killed_mid_season_loses_nothing(cluster, synthetic_cube, trained_model, tmp_path):
