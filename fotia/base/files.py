@@ -10,7 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import FotiaError
+
+_LEAST_FREE_BYTES = 2**20
 
 
 @contextmanager
@@ -25,13 +27,16 @@ def whole(path: Path) -> Iterator[Path]:
     drafts.mkdir()
     draft = drafts / "new" / path.name
     try:
-        # netCDF reports a full disk as a RuntimeError.
-        with FileLock(drafts / "lock"), explaining(f"Cannot write {path}", OSError, RuntimeError):
+        with FileLock(drafts / "lock"):
             draft.parent.mkdir()
             yield draft
             for written in [*draft.rglob("*"), draft]:
                 _flush(written)
             draft.replace(path)
+    except (OSError, RuntimeError) as error:
+        # netCDF calls a full disk an "HDF error".
+        full = "the disk is full: " if shutil.disk_usage(path.parent).free < _LEAST_FREE_BYTES else ""
+        raise FotiaError(f"Cannot write {path}: {full}{error}") from error
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -17,6 +18,12 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         raise OSError(28, "No space left on device")
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_full_disk_is_named_where_the_library_does_not_name_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
+    with pytest.raises(FotiaError, match="the disk is full"), whole(tmp_path / "map.nc"):
+        raise RuntimeError("NetCDF: HDF error")
 
 
 def test_a_folder_never_replaces_a_full_one(tmp_path):
