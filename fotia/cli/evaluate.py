@@ -60,7 +60,7 @@ def evaluate(
         models=model or ([] if maps else project.evaluate.models or project.model),
         thresholds=project.evaluate.thresholds | _by_name(threshold, "--threshold fwi=38"),
         units=project.evaluate.units | _by_name(unit, "--unit theirs=percent"),
-        maps=maps, variables=variable, regrid=regrid,
+        maps=maps, variables=variable, regrid=regrid, map_folder=project.evaluate.map_folder or project.map.out,
         months=months, percentiles=percentiles, areas=areas, out=out, reference=reference, regions=regions,
         region_field=region_field, show_days=show_day, baselines=baselines, report=report, track=track,
     )  # fmt: skip

@@ -1,6 +1,8 @@
 """Opening and writing netCDF and Zarr stores."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import xarray as xr
@@ -30,6 +32,20 @@ def open_store(path: Path) -> xr.Dataset:
         dataset = xr.open_dataset(path, engine="netcdf4", cache=False, decode_timedelta=False)
     _refuse_truncated_classic(path, dataset)
     return dataset
+
+
+@contextmanager
+def without_chunk_cache() -> Iterator[None]:
+    """For opening files whose chunks are read once: the default cache holds up to 64 MB of each variable."""
+    import netCDF4
+
+    with netcdf_lock:
+        before = netCDF4.get_chunk_cache()
+        netCDF4.set_chunk_cache(0)
+        try:
+            yield
+        finally:
+            netCDF4.set_chunk_cache(*before)
 
 
 def write_netcdf(path: Path, dataset: xr.Dataset) -> None:

@@ -13,7 +13,7 @@ from fotia.base.days import describe_days
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube.layout import Layout
-from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store
+from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store, without_chunk_cache
 from fotia.datacube.spill import SpilledLayers
 
 Source = str | Path | xr.Dataset
@@ -45,8 +45,9 @@ class Stack:
         if isinstance(source, xr.Dataset):
             self._add(source, self.label)
         else:
-            for path in _stores(Path(source)):
-                self._add(open_store(path), str(path))
+            with without_chunk_cache():
+                for path in _stores(Path(source)):
+                    self._add(open_store(path), str(path))
         self._place_single_days()
         self._daily = dict(self._daily)
         self.grid = self._parts[0].layout.grid

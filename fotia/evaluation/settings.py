@@ -107,6 +107,8 @@ class EvaluateSettings(ScoringSettings):
     units: dict[str, Unit] = {}
     # Bring maps on another grid onto the cube's, each cell taking the value at its centre.
     regrid: bool = False
+    # A model's map in this folder is reused if it has the same inputs. The command takes `map.out`.
+    map_folder: ConfigPath | None = None
 
 
 class EnsembleSettings(ScoringSettings):

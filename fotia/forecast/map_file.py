@@ -1,5 +1,6 @@
 """A day's map as a CF netCDF file."""
 
+from contextlib import suppress
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from fotia.base.errors import FotiaError
-from fotia.datacube.netcdf import netcdf_lock, open_store
+from fotia.datacube.netcdf import READ_ERRORS, netcdf_lock, open_store
 from fotia.forecast.mapper import DayMap
 
 FORMAT_VERSION = 1
@@ -60,3 +61,12 @@ def stored_attributes(path: Path) -> dict[str, object] | None:
             return dict(stored.attrs)
     except FotiaError:
         return None
+
+
+def stored_members(path: Path, inputs_hash: str, mask: np.ndarray) -> np.ndarray | None:
+    """The (member, cell) scores in a map file, if it is readable and was made from just these inputs."""
+    with suppress(*READ_ERRORS), netcdf_lock, open_store(path) as stored:
+        if stored.attrs.get("inputs_hash") == inputs_hash:
+            members = stored.get("member_probability", stored.fire_probability).values
+            return members.reshape(-1, *mask.shape)[:, mask]
+    return None

@@ -53,7 +53,9 @@ def evaluate(
         raise FotiaError(f"There is a unit for {listed(unknown)}, and no stored maps of that name.")
     with workplace(settings, "evaluate") as cache:
         forecasts = [
-            *_model_forecasts(Inference(cube, engine, cache), loaded, variables, settings.thresholds),
+            *_model_forecasts(
+                Inference(cube, engine, cache, settings.map_folder), loaded, variables, settings.thresholds
+            ),
             *_stored_forecasts(cube, stored, days, settings),
             *cube_forecasts(cube, variables, days, settings.thresholds),
         ]

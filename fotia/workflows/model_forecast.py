@@ -14,6 +14,7 @@ from fotia.evaluation.cache import Cache
 from fotia.evaluation.calibration import Calibration
 from fotia.evaluation.forecast import Forecast, NoMap, Reading
 from fotia.evaluation.members import Combined
+from fotia.forecast.map_file import map_path, stored_members
 from fotia.forecast.mapper import Mapper
 from fotia.forecast.model import Model
 from fotia.forecast.settings import EngineSettings
@@ -26,12 +27,14 @@ class Inference:
     cube: Cube
     engine: EngineSettings
     cache: Cache
+    # Where `fotia map` may already have made some of the maps.
+    map_folder: Path | None = None
 
     def __post_init__(self) -> None:
         self.mapper = Mapper(self.cube, self.engine)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Inference, (self.cube, self.engine, self.cache)
+        return Inference, (self.cube, self.engine, self.cache, self.map_folder and self.map_folder.absolute())
 
 
 @dataclass(eq=False)
@@ -61,9 +64,13 @@ class ModelMaps:
 
     def members(self, day: date) -> np.ndarray:
         if self._latest is None or self._latest[0] != day:
-            cache, mapper = self.inference.cache, self.inference.mapper
-            self._latest = day, cache.array(str(day), self.version(day), lambda: mapper.map(self.model, day).members)
+            self._latest = day, self.inference.cache.array(str(day), self.version(day), lambda: self._make(day))
         return self._latest[1]
+
+    def _make(self, day: date) -> np.ndarray:
+        folder, mapper = self.inference.map_folder, self.inference.mapper
+        stored = stored_members(map_path(folder, day), self.version(day), mapper.cube.mask(day)) if folder else None
+        return mapper.map(self.model, day).members if stored is None else stored
 
 
 def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) -> Forecast:

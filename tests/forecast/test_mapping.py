@@ -123,3 +123,14 @@ def test_days_without_inputs_fail_after_the_others_are_written(run, synthetic_cu
 def test_other_units_give_no_map(dataset, trained_model, name, factor):
     with pytest.raises(FotiaError, match=f"{name} .*other units"):
         fotia.predict(dataset.assign({name: dataset[name] * factor}), trained_model, DAY)
+
+
+def test_evaluation_reuses_maps_of_the_same_inputs_and_no_others(dataset, trained_model, tmp_path, monkeypatch):
+    def mean_of(cube, **options):
+        return fotia.evaluate(cube, trained_model, days=DAY, baselines=False, **options).days["mean"].item()
+
+    fotia.write_maps(dataset, trained_model, DAY, tmp_path)
+    expected = mean_of(dataset)
+    assert mean_of(dataset.assign(max_t2m=dataset.max_t2m + 3), map_folder=tmp_path) != expected
+    monkeypatch.setattr("fotia.forecast.mapper.Mapper.map", None)
+    assert mean_of(dataset, map_folder=tmp_path) == expected
