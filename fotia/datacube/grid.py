@@ -14,6 +14,7 @@ from fotia.base import limits
 from fotia.base.errors import FotiaError
 
 WGS84 = CRS.from_epsg(4326)
+FIRECUBE_SHAPE = 983, 1253
 
 # In cells: far above float32 rounding of kilometre cells, far below a half-cell shift.
 _SAME_PLACE = 0.05
@@ -86,3 +87,10 @@ class Grid:
             "x": xr.Variable("x", self.x, axes["X"], {"_FillValue": None}),
             "spatial_ref": xr.Variable((), np.array(0, np.int32), self.crs.to_cf()),
         }
+
+
+def firecube_grid(shape: tuple[int, ...] = FIRECUBE_SHAPE) -> Grid:
+    """FireCube's cells; for another shape, those around the middle of its grid."""
+    north, west, step = 42.299194879353976, 18.70211622302644, 0.008144690767476979
+    rows, columns = (np.arange(n) + (full - n) // 2 for n, full in zip(shape, FIRECUBE_SHAPE, strict=True))
+    return Grid(north - step * rows, west + step * columns)

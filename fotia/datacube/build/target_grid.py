@@ -11,7 +11,7 @@ from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
 from fotia.datacube.build.settings import GridSettings
 from fotia.datacube.build.warp import is_geotiff, open_geotiff
-from fotia.datacube.grid import Grid
+from fotia.datacube.grid import Grid, firecube_grid
 from fotia.datacube.stack import Stack
 
 
@@ -19,7 +19,7 @@ def target_grid(settings: GridSettings) -> Grid:
     if settings.like is None:
         assert settings.crs and settings.resolution and settings.bounds
         return _filling(parse_crs(settings.crs), settings.resolution, *settings.bounds)
-    grid = _firecube() if settings.like == "firecube" else _grid_of(Path(settings.like))
+    grid = firecube_grid() if settings.like == "firecube" else _grid_of(Path(settings.like))
     west, south, east, north = settings.bounds or grid.bounds
     return Grid(grid.y[(grid.y >= south) & (grid.y <= north)], grid.x[(grid.x >= west) & (grid.x <= east)], grid.crs)
 
@@ -27,14 +27,6 @@ def target_grid(settings: GridSettings) -> Grid:
 def parse_crs(text: str) -> CRS:
     with explaining(f"{text!r} is not a coordinate system", CRSError):
         return CRS.from_user_input(text)
-
-
-def _firecube() -> Grid:
-    y, x = (
-        np.linspace(42.299194879353976, 34.30110854569159, 983),
-        np.linspace(18.70211622302644, 28.899269063907617, 1253),
-    )
-    return Grid(y, x)
 
 
 def _filling(crs: CRS, step: float, west: float, south: float, east: float, north: float) -> Grid:

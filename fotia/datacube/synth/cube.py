@@ -10,7 +10,7 @@ import xarray as xr
 from fotia.base.days import Days, parse_days
 from fotia.base.errors import FotiaError
 from fotia.base.progress import progress
-from fotia.datacube.grid import Grid
+from fotia.datacube.grid import FIRECUBE_SHAPE, Grid, firecube_grid
 from fotia.datacube.netcdf import open_store
 from fotia.datacube.synth.daily import Sky
 from fotia.datacube.synth.terrain import Terrain
@@ -20,9 +20,7 @@ from fotia.datacube.writer import Stored, new_cube
 DEFAULT_SIZE = "96x128"
 DEFAULT_DAYS = (*(f"{year}-06-01..{year}-09-30" for year in range(2017, 2021)), "2021-06-01..2021-08-29")
 
-_FULL_SHAPE = 983, 1253
-_NORTH, _WEST, _STEP = 42.299194879353976, 18.70211622302644, 0.008144690767476979
-_SMALLEST_SIDE = 8
+_SMALLEST_SIDE, _LARGEST_SIDE = 8, 10 * min(FIRECUBE_SHAPE)
 _UNUSED_STATIC = ("ASPECT", "ROUGHNESS")
 # FireCube's labels, the wrong ones too. Any other variable is "unitless".
 _UNITS = {
@@ -71,8 +69,8 @@ def synthesize(
         for weather in progress(weather_of(dates, grid.shape, seed), "Inventing days", len(dates)):
             for name, values in sky.layers(weather):
                 if weather.day == dates[0]:
-                    kind = Stored("daily") if values.ndim else Stored("series", values.dtype)
-                    cube.add(name, Stored(kind.kind, kind.dtype, _attributes(name)))
+                    labels = _attributes(name)
+                    cube.add(name, Stored(attrs=labels) if values.ndim else Stored("series", values.dtype, labels))
                 cube.write(name, values, weather.day)
     return open_store(path)
 
@@ -86,11 +84,9 @@ def _shape(size: str | tuple[int, int]) -> tuple[int, int]:
 
 
 def _grid(shape: tuple[int, ...]) -> Grid:
-    """FireCube's cells, around the middle of its grid."""
-    if min(shape) < _SMALLEST_SIDE or max(shape) > 10 * min(_FULL_SHAPE):
-        raise FotiaError(f"Each side of a synthetic cube has {_SMALLEST_SIDE} to {10 * min(_FULL_SHAPE)} cells.")
-    rows, columns = (np.arange(n) + (full - n) // 2 for n, full in zip(shape, _FULL_SHAPE, strict=True))
-    return Grid(_NORTH - _STEP * rows, _WEST + _STEP * columns)
+    if min(shape) < _SMALLEST_SIDE or max(shape) > _LARGEST_SIDE:
+        raise FotiaError(f"Each side of a synthetic cube has {_SMALLEST_SIDE} to {_LARGEST_SIDE} cells.")
+    return firecube_grid(shape)
 
 
 def _attributes(name: str) -> dict[str, str]:
