@@ -73,6 +73,15 @@ def write_json(path: Path, content: Any) -> None:
     write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
+def read_versioned_json(path: Path, newest: int) -> dict[str, Any]:
+    """A stored record without its `format_version`. One that a later release wrote is refused."""
+    record = json.loads(path.read_bytes())
+    if (version := record["format_version"]) > newest:
+        raise FotiaError(f"{path} has format {version}; upgrade fotia to open it.")
+    del record["format_version"]
+    return record
+
+
 def _remove_abandoned_drafts(path: Path) -> None:
     """A killed writer leaves a draft whose lock nobody holds."""
     for drafts in path.parent.glob(".*.draft"):

@@ -1,6 +1,5 @@
 """A data set of labelled patches in folds, laid out as Land8Fire is: kfoldN/images and kfoldN/masks, zipped or not."""
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import pandas as pd
 
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining, listed
+from fotia.base.files import read_versioned_json
 from fotia.base.progress import log, progress
 from fotia.detection.labels import RASTER_ENDINGS, label_values
 from fotia.detection.masks import FIRE, NO_DATA
@@ -92,9 +92,7 @@ def _label_source(description: Path) -> str:
     if not description.exists():
         return "the data set's own masks"
     with explaining(f"{description} is damaged", ValueError, KeyError, TypeError, RecursionError):
-        stored = json.loads(description.read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise FotiaError(f"{description} has format {stored['format_version']}; upgrade fotia to open it.")
+        stored = read_versioned_json(description, FORMAT_VERSION)
         return str(stored["labels"])
 
 

@@ -1,6 +1,5 @@
 """What turns a model's score into a real probability and a danger class: a file in the model's folder."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import write_json
+from fotia.base.files import read_versioned_json, write_json
 from fotia.base.settings import Settings
 
 FORMAT_VERSION = 1
@@ -60,9 +59,7 @@ def load_calibration(model_folder: Path, model_hash: str) -> Calibration | None:
     if not path.exists():
         return None
     with explaining(f"{path} is damaged", OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        stored = json.loads(path.read_bytes())
-        if (version := stored.pop("format_version")) > FORMAT_VERSION:
-            raise FotiaError(f"{path} has format {version}; upgrade fotia to open it.")
+        stored = read_versioned_json(path, FORMAT_VERSION)
     calibration = Calibration.of(stored, path)
     if calibration.model_hash != model_hash:
         raise FotiaError(f"{path} was fitted for another model. Run `fotia calibrate` again.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import whole, write_json
+from fotia.base.files import read_versioned_json, whole, write_json
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -59,9 +59,7 @@ def open_bundle(path: Path, kind: str) -> Bundle:
     if not (path / DESCRIPTION_FILE).is_file():
         raise FotiaError(f"{path} is not a model: it has no {DESCRIPTION_FILE}.")
     with explaining(f"The model {path} is damaged", OSError, ValueError, KeyError, TypeError, RecursionError):
-        stored = json.loads((path / DESCRIPTION_FILE).read_bytes())
-        if stored["format_version"] > FORMAT_VERSION:
-            raise FotiaError(f"The model {path} has format {stored['format_version']}; upgrade fotia to open it.")
+        stored = read_versioned_json(path / DESCRIPTION_FILE, FORMAT_VERSION)
         if stored["kind"] != kind:
             raise FotiaError(f"{path} is a {stored['kind']} model, and a {kind} model is needed.")
         limits.refuse_above(limits.MEMBERS, stored["members"], "members")

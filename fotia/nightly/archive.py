@@ -1,11 +1,10 @@
 """The products' folder. `issues/<day>/<number>/` is written once and never changed; the rest is derived from it."""
 
-import json
 from datetime import date, datetime
 from pathlib import Path
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import write_json
+from fotia.base.files import read_versioned_json, write_json
 from fotia.base.refresh import refresh
 from fotia.base.settings import Settings
 from fotia.forecast.map_file import map_path
@@ -74,7 +73,4 @@ class Archive:
 def read_record(path: Path) -> dict[str, object]:
     """One of the folder's JSON files, without its version."""
     with explaining(f"{path} is damaged", ValueError, KeyError, TypeError, AttributeError):
-        record = json.loads(path.read_bytes())
-        if (version := record.pop("format_version")) > FORMAT_VERSION:
-            raise FotiaError(f"{path} has format {version}; upgrade fotia to open it.")
-    return record
+        return read_versioned_json(path, FORMAT_VERSION)
