@@ -12,9 +12,9 @@ from scipy.ndimage import binary_dilation, binary_erosion
 from benchmarks.measure import WORK, Result, best_time
 from benchmarks.processes import run_command
 from benchmarks.synthetic_landsat import PRODUCT, ignite, landscape, mtl_text, write_raster
-from fotia.base.files import whole
+from fotia.base.files import atomic_write
+from fotia.detection.landsat.scene import open_scene
 from fotia.detection.scan import rule_bits
-from fotia.detection.scene import open_scene
 
 FIRES = {"few": 20, "many": 5000}
 LAYERS = [*(f"B{band}" for band in range(1, 8)), "QA_PIXEL", "QA_RADSAT"]
@@ -130,7 +130,7 @@ def _products(side: int) -> Path:
         return folder
     rows, columns = (axis.astype(np.float32) / side - 0.5 for axis in np.ogrid[:side, :side])
     seen = (np.abs(rows - 0.2 * columns) < 0.41) & (np.abs(columns + 0.2 * rows) < 0.41)
-    with whole(folder) as draft:
+    with atomic_write(folder) as draft:
         few, many = draft / "few", draft / "many"
         for product in (few, many):
             product.mkdir(parents=True)

@@ -21,12 +21,12 @@ from benchmarks.engine_baseline import plain_baseline, tuned_baseline
 from benchmarks.measure import Result, best_time
 from fotia.forecast.engine import predict, resolve_device
 from fotia.forecast.engine.cost import multiply_adds
-from fotia.forecast.engine.crew import crew_for
 from fotia.forecast.engine.devices import computing_on
 from fotia.forecast.engine.prediction import probability_of
+from fotia.forecast.engine.runner import Recipe, Runner
 from fotia.forecast.engine.scene import Box, Scene, tiles
-from fotia.forecast.engine.shared import Recipe, Runner
 from fotia.forecast.engine.stages import program_of
+from fotia.forecast.engine.thread_pool import crew_for
 from fotia.forecast.networks import Network, describe, rebuild
 
 TOLERANCE = 1e-3

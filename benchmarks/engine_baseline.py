@@ -17,11 +17,11 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from benchmarks.measure import best_time
 from fotia.forecast.engine.arithmetic import dither_, round_together
-from fotia.forecast.engine.crew import Crew, alone, crew_for
 from fotia.forecast.engine.devices import computing_on, half_precision
 from fotia.forecast.engine.patchwise import patchwise
 from fotia.forecast.engine.prediction import probability_of
 from fotia.forecast.engine.scene import Scene
+from fotia.forecast.engine.thread_pool import Crew, alone, crew_for
 from fotia.forecast.networks import ConvLSTM, Network
 
 

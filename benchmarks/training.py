@@ -14,10 +14,10 @@ from torch.utils.data import DataLoader, Dataset
 from benchmarks.inputs import training_cube
 from benchmarks.measure import WORK, Result, best_time
 from fotia import open_cube
-from fotia.datacube.sample_settings import Sampling
-from fotia.datacube.samples import Samples, load_samples
 from fotia.forecast.members import Members, network_input
 from fotia.forecast.networks import build_network
+from fotia.forecast.samples.patches import Samples, load_samples
+from fotia.forecast.samples.settings import Sampling
 from fotia.forecast.settings import TrainSettings
 
 MEMBERS = 7

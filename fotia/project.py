@@ -7,7 +7,8 @@ from pydantic import Field
 
 from fotia.base.errors import FotiaError
 from fotia.base.settings import ConfigPath, Settings
-from fotia.datacube.build.settings import BuildSettings, FwiSettings
+from fotia.datacube.build.settings import BuildSettings
+from fotia.datacube.build.weather.settings import FwiSettings
 from fotia.datacube.profile import ProfileSetting
 from fotia.detection.settings import DetectionSettings
 from fotia.evaluation.settings import CalibrateSettings, EnsembleSettings, EvaluateSettings

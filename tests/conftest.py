@@ -1,8 +1,12 @@
 import os
-from pathlib import Path
+import runpy
+import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from tests.places import CONFIGS, FORMATS, ROOT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -15,7 +19,7 @@ os.environ.setdefault("NUMBA_NUM_THREADS", "1")
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public data beside the checkout."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    folder = ROOT.parent / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("needs ../shared/data")
     return folder
@@ -61,3 +65,37 @@ def trained_model(synthetic_cube):
 
     recipe = {"members": 3, "epochs": 3, "batch_size": 32, "learning_rate": 1e-3, "sampling": {"max_positives": 150}}
     return train(synthetic_cube, synthetic_cube.with_name("model"), network="basic-cnn", **recipe).path
+
+
+@pytest.fixture(scope="session")
+def providers():
+    """The example's script, which writes synthetic files in the providers' layouts."""
+    return SimpleNamespace(**runpy.run_path(str(CONFIGS / "nightly" / "make_files.py")))
+
+
+@pytest.fixture(scope="session")
+def example_config():
+    return CONFIGS / "nightly" / "fotia.yaml"
+
+
+@pytest.fixture(scope="session")
+def snapshot():
+    """Every visible file under a folder, with its content and time of change."""
+
+    def files_under(folder):
+        files = (file for file in folder.rglob("*") if file.is_file()) if folder.is_dir() else [folder]
+        visible = (file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts))
+        return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in visible}
+
+    return files_under
+
+
+@pytest.fixture(scope="session")
+def stored_format():
+    """Copy a file that an earlier release wrote into a folder."""
+
+    def copy(name, folder):
+        source = FORMATS / name
+        return (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / name)
+
+    return copy

@@ -13,8 +13,8 @@ from typer.main import get_command
 
 import fotia
 from fotia.cli.app import app
+from tests.places import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PROJECT = """
 cube: cube.nc

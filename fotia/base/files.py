@@ -16,7 +16,7 @@ _LEAST_FREE_BYTES = 2**20
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """Yield a draft path to write a file or folder at; it becomes `path` once the block has succeeded.
 
     A file replaces an existing file. A folder never replaces one that holds anything.
@@ -64,7 +64,7 @@ def refuse_to_overwrite(path: Path, overwrite: bool = False) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text(text, encoding="utf-8")
 
 

@@ -22,6 +22,7 @@ def _as_list(value: Any) -> Any:
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 # `Annotated[list[int], OneOrMany]` takes `2021` for `[2021]`.
 OneOrMany = BeforeValidator(_as_list)
+DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
 
 
 class Settings(BaseModel):

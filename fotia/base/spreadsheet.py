@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fotia.base.files import whole
+from fotia.base.files import atomic_write
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -14,7 +14,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
     safe = table.rename(columns=_as_text)
     for column in safe.select_dtypes(exclude=["number", "bool", "datetime"]):
         safe[column] = safe[column].map(_as_text)
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         safe.to_csv(draft, index=False, encoding="utf-8")
 
 

@@ -16,7 +16,7 @@ Size = Annotated[str | None, Option(help="full, or tiny for a CPU.")]
 
 def export(scene: ScenePath, out: Folder, overwrite: Overwrite = False) -> None:
     """Write a scene's B7/B6/B2 composite and Schroeder mask, to correct in a GIS."""
-    from fotia.detection.labels import export_for_labelling
+    from fotia.detection.dataset.labels import export_for_labelling
 
     print(*export_for_labelling(scene, out, overwrite=overwrite), sep="\n")
 
@@ -28,7 +28,7 @@ def label(
     overwrite: Overwrite = False,
 ) -> None:
     """Take a corrected mask back as the scene's label."""
-    from fotia.detection.labels import import_label
+    from fotia.detection.dataset.labels import import_label
 
     changes = import_label(scene, corrected, out, overwrite=overwrite)
     print(f"{changes.fire_pixels} fire pixels ({changes.added} added, {changes.removed} removed): {changes.name}")
@@ -46,7 +46,7 @@ def patches(
     config: Config = None,
 ) -> None:
     """Cut patches around fires, and deal them into folds that share no ground."""
-    from fotia.detection.patches import cut_patches
+    from fotia.detection.dataset.patches import cut_patches
     from fotia.project import load_project
 
     section = load_project(config).detection
@@ -79,9 +79,9 @@ def train(
     config: Config = None,
 ) -> None:
     """Train a segmentation network, for `fotia detect --method MODEL`."""
-    from fotia.detection.folds import open_folds
-    from fotia.detection.training import train_segmenter
-    from fotia.detection.trials import score_segmenter
+    from fotia.detection.dataset.folds import open_folds
+    from fotia.detection.segmentation.training import train_segmenter
+    from fotia.detection.study.trials import score_segmenter
     from fotia.project import load_project
 
     section = load_project(config).detection
@@ -105,7 +105,7 @@ def study(
     config: Config = None,
 ) -> None:
     """Compare methods, losses and bands over the folds. A rerun goes on where it stopped."""
-    from fotia.detection.study import TABLES_FILE, detection_study
+    from fotia.detection.study.comparisons import TABLES_FILE, detection_study
     from fotia.project import load_project
 
     section = load_project(config).detection

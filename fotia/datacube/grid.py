@@ -8,10 +8,11 @@ import numpy as np
 import xarray as xr
 from affine import Affine
 from numpy.typing import ArrayLike
-from pyproj import CRS, Transformer
+from pyproj import CRS, Geod, Transformer
+from pyproj.exceptions import CRSError
 
 from fotia.base import limits
-from fotia.base.errors import FotiaError
+from fotia.base.errors import FotiaError, explaining
 
 WGS84 = CRS.from_epsg(4326)
 FIRECUBE_SHAPE = 983, 1253
@@ -94,3 +95,16 @@ def firecube_grid(shape: tuple[int, ...] = FIRECUBE_SHAPE) -> Grid:
     north, west, step = 42.299194879353976, 18.70211622302644, 0.008144690767476979
     rows, columns = (np.arange(n) + (full - n) // 2 for n, full in zip(shape, FIRECUBE_SHAPE, strict=True))
     return Grid(north - step * rows, west + step * columns)
+
+
+def parse_crs(text: str) -> CRS:
+    with explaining(f"{text!r} is not a coordinate system", CRSError):
+        return CRS.from_user_input(text)
+
+
+def cell_metres(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Height and width on the ground of each row's cells, measured in the middle column."""
+    rows, middle, geod = np.arange(grid.shape[0]), np.full(grid.shape[0], (grid.shape[1] - 1) // 2), Geod(ellps="WGS84")
+    above = np.minimum(rows, len(rows) - 2)
+    height = geod.inv(*grid.lonlat(above, middle), *grid.lonlat(above + 1, middle))[2]
+    return height, geod.inv(*grid.lonlat(rows, middle), *grid.lonlat(rows, middle + 1))[2]

@@ -8,8 +8,8 @@ from pathlib import Path
 import xarray as xr
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import whole
-from fotia.datacube.pending import finish_pending
+from fotia.base.files import atomic_write
+from fotia.datacube.zarr_transaction import finish_pending
 
 # The HDF5 library is not thread-safe, and xarray's own locks leave metadata calls uncovered.
 netcdf_lock = threading.RLock()
@@ -50,7 +50,7 @@ def without_chunk_cache() -> Iterator[None]:
 
 def write_netcdf(path: Path, dataset: xr.Dataset) -> None:
     """Write whole or not at all. Variables are stored as their `encoding` says, so inherit none."""
-    with whole(path) as draft, netcdf_lock:
+    with atomic_write(path) as draft, netcdf_lock:
         dataset.to_netcdf(draft, engine="netcdf4")
 
 

@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError
-from fotia.base.files import exclusive, refuse_to_overwrite, whole
+from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import netcdf_lock
-from fotia.datacube.pending import changed_files
+from fotia.datacube.zarr_transaction import changed_files
 
 _DIMENSIONS = {"daily": ("time", "y", "x"), "static": ("y", "x"), "series": ("time",)}
 _DAYS_PER_SERIES_CHUNK = 1024
@@ -68,7 +68,7 @@ def new_cube(
     limits.refuse_above(limits.DAYS, len(stamps), "days")
     with exclusive(path):
         refuse_to_overwrite(path)
-        with whole(path) as draft:
+        with atomic_write(path) as draft:
             _write_axes(draft, grid, stamps, {"Conventions": "CF-1.8", **(attrs or {})}, scalars or {})
             with closing(ZarrStore(draft, compress) if _wants_zarr(path) else NetcdfStore(draft, compress)) as store:
                 writer = CubeWriter(store, list(stamps.date))
@@ -88,7 +88,7 @@ def changed_cube(
     stamps = pd.DatetimeIndex(np.asarray(times))
     limits.refuse_above(limits.DAYS, len(stamps), "days")
     path = path.resolve()
-    with exclusive(path), changed_files(path) if path.is_dir() else whole(path) as draft:
+    with exclusive(path), changed_files(path) if path.is_dir() else atomic_write(path) as draft:
         if path.is_dir():
             for description in [path / "zarr.json", *path.glob("*/zarr.json")]:
                 copy = draft / description.relative_to(path)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fotia.base.errors import FotiaError, listed
-from fotia.detection.masks import labelled_mask, mask_geotiff, observed_pixels
-from fotia.detection.outputs import claimed
-from fotia.detection.pictures import overview_png
-from fotia.detection.scene import WINDOW, Scene, open_scene
+from fotia.detection.landsat.scene import WINDOW, Scene, open_scene
+from fotia.detection.masks.composites import overview_png
+from fotia.detection.masks.mask import labelled_mask, mask_geotiff, observed_pixels
+from fotia.detection.masks.outputs import claimed
 from fotia.detection.settings import RULES, plain_name
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def write_detection(
         with claimed([out, out.with_suffix(".geojson"), out.with_suffix(".png")], overwrite) as write:
             mask, name = _scene_mask(opened, method, window, device)
             # Imported only now, so that its libraries and a network are not in memory together.
-            from fotia.detection.clusters import find_clusters
+            from fotia.detection.masks.clusters import find_clusters
 
             tiff, picture = mask_geotiff(mask, opened, name, observed_pixels(mask, opened)), overview_png(opened, mask)
             clusters = find_clusters(mask, opened.frame, opened.day)
@@ -72,7 +72,7 @@ def _scene_mask(scene: Scene, method: Path | str, window: int, device: str) -> t
         return rule_mask(scene, rule, window), rule
     if not Path(method).is_dir():
         raise FotiaError(f"{method} is neither a rule ({listed(RULES)}) nor the folder of a model.")
-    from fotia.detection.model import load_segmenter
+    from fotia.detection.segmentation.model import load_segmenter
 
     model = load_segmenter(Path(method), device)
     return model.mask(scene), f"{model.design.network} {model.hash[:12]}"

@@ -10,7 +10,7 @@ The kernels fill arrays that they are given: making and combining arrays is what
 import numba
 import numpy as np
 
-from fotia.detection.rasters import dilated
+from fotia.detection.landsat.rasters import dilated
 
 MARGIN = 32
 SCHROEDER, MURPHY, KUMAR_ROY = 1, 2, 4

@@ -15,11 +15,11 @@ import rasterio
 
 from fotia.base.errors import FotiaError
 from fotia.detection import rules
-from fotia.detection.masks import NO_DATA
-from fotia.detection.names import parse_name
-from fotia.detection.rasters import Box
+from fotia.detection.landsat.names import parse_name
+from fotia.detection.landsat.rasters import Box
+from fotia.detection.landsat.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, Scene
+from fotia.detection.masks.mask import NO_DATA
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
-from fotia.detection.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, Scene
 
 _MOST_THREADS, _LEAST_STRIPS_PER_THREAD = 4, 2
 _MOST_WINDOWS_PER_BOX = 2

@@ -26,7 +26,7 @@ class MapSource(Protocol):
 
 
 @dataclass(frozen=True)
-class Reading:
+class ValueMeaning:
     """What a forecast's values mean. The default is a network's score."""
 
     # A cell is flagged when its value is strictly above this. Without one, only ranks are scored.
@@ -58,7 +58,7 @@ class Forecast:
     name: str
     kind: Kind
     source: MapSource
-    reading: Reading = Reading()
+    reading: ValueMeaning = ValueMeaning()
     label: str | None = None
     # The years that it was fitted on, each as `train` or `validation`.
     seen_years: Mapping[int, str] = field(default_factory=dict)

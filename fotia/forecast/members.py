@@ -12,10 +12,10 @@ from torch.nn.functional import nll_loss
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 from torch.utils.data import DataLoader, Dataset
 
-from fotia.datacube.features import Features
-from fotia.datacube.samples import Samples
 from fotia.forecast.engine import has_bfloat16
+from fotia.forecast.features import Features
 from fotia.forecast.networks import Network
+from fotia.forecast.samples.patches import Samples
 from fotia.forecast.settings import TrainSettings
 
 Batch = tuple[Tensor, Tensor]

@@ -13,10 +13,10 @@ from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
-from fotia.datacube.features import Features
 from fotia.datacube.inputs import InputReader, MissingInput
 from fotia.datacube.profile import Profile
-from fotia.datacube.sample_settings import Years
+from fotia.forecast.features import Features
+from fotia.forecast.samples.settings import Years
 from fotia.learning.bundle import Bundle, open_bundle, save_bundle
 
 if TYPE_CHECKING:

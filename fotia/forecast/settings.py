@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, Po
 
 from fotia.base import limits
 from fotia.base.settings import ConfigPath, OneOrMany, Settings
-from fotia.datacube.sample_settings import Sampling, Years
+from fotia.forecast.samples.settings import Sampling, Years
 from fotia.learning.settings import Hardware
 
 

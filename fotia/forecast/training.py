@@ -11,14 +11,14 @@ from fotia.base.files import refuse_to_overwrite
 from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import Profile
-from fotia.datacube.sample_settings import Years
-from fotia.datacube.samples import Samples, load_samples
-from fotia.datacube.sampling import SPLITS
 from fotia.datacube.stack import Source
 from fotia.forecast.members import Members
 from fotia.forecast.model import Model, NetworkFactory, Training, day_fingerprint, load_model, own_network, save_model
 from fotia.forecast.networks import Network, build_network
 from fotia.forecast.sample_scores import sample_scores
+from fotia.forecast.samples.patches import Samples, load_samples
+from fotia.forecast.samples.sampling import SPLITS
+from fotia.forecast.samples.settings import Years
 from fotia.forecast.settings import TrainSettings
 from fotia.learning.fitting import fit, workspace
 from fotia.learning.tracking import Run

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import read_versioned_json, whole, write_json
+from fotia.base.files import atomic_write, read_versioned_json, write_json
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -43,7 +43,7 @@ def save_bundle(
 ) -> Bundle:
     from safetensors.torch import save
 
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         draft.mkdir()
         for member, state in enumerate(weights):
             tensors = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in state.items()}

@@ -20,7 +20,7 @@ from rich.console import Console
 
 from fotia.base.digest import digest
 from fotia.base.errors import explaining
-from fotia.base.files import exclusive, refuse_to_overwrite, whole, write_text
+from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite, write_text
 from fotia.base.progress import log
 from fotia.learning.settings import Hardware
 from fotia.learning.tracking import Run, tracked
@@ -130,7 +130,7 @@ class _EachEpoch(pl.callbacks.Checkpoint):
 
 class _WholeCheckpoints(TorchCheckpointIO):
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
-        with whole(Path(path)) as draft:
+        with atomic_write(Path(path)) as draft:
             torch.save(checkpoint, draft)
 
     def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: Any = None) -> dict[str, Any]:

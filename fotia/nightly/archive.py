@@ -3,9 +3,9 @@
 from datetime import date, datetime
 from pathlib import Path
 
+from fotia.base.derived_files import copy_if_changed
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import read_versioned_json, write_json
-from fotia.base.refresh import refresh
 from fotia.base.settings import Settings
 from fotia.forecast.map_file import map_path
 
@@ -67,7 +67,7 @@ class Archive:
         """`maps/` holds each day's latest map as `fotia map` would, for `fotia evaluate --maps`."""
         for day, issues in self.issues.items():
             if (source := self.folder / issues[-1].folder / MAP_FILE).exists():
-                refresh(map_path(self.folder / "maps", day), source)
+                copy_if_changed(map_path(self.folder / "maps", day), source)
 
 
 def read_record(path: Path) -> dict[str, object]:

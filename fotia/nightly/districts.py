@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 from fotia.base.spreadsheet import write_csv
-from fotia.datacube.build.vectors import Districts
 from fotia.datacube.grid import WGS84
+from fotia.datacube.readers.districts import Districts
 
 OUTLINES_FILE = "districts.geojson"
 

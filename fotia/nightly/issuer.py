@@ -6,12 +6,12 @@ from datetime import date, datetime, timedelta
 import numpy as np
 
 from fotia.base.digest import digest
-from fotia.base.files import whole
-from fotia.datacube.build import weather
+from fotia.base.files import atomic_write
 from fotia.datacube.build.update import stored_offers
-from fotia.datacube.build.vectors import Districts
+from fotia.datacube.build.weather import source as weather
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
+from fotia.datacube.readers.districts import Districts
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration
 from fotia.forecast.mapper import DayMap, Mapper
 from fotia.forecast.model import Model
@@ -63,7 +63,7 @@ class Issuer:
         day_map = self._mapper.map(self._model, day)
         issue = self._record(day_map, fwi, old_forecast, inputs_hash, latest.number + 1 if latest else 1)
         product = product_dataset(day_map, self._calibration, fwi, issue)
-        with whole(self._archive.folder / issue.folder) as folder:
+        with atomic_write(self._archive.folder / issue.folder) as folder:
             write_products(folder, product, self._cube, issue, self._settings.title)
             if self._districts:
                 write_districts(folder, product, self._districts)

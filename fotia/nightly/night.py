@@ -11,7 +11,8 @@ from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive
 from fotia.base.progress import log
 from fotia.datacube.build.cubes import append_cube
-from fotia.datacube.build.settings import BuildSettings, FwiSettings
+from fotia.datacube.build.settings import BuildSettings
+from fotia.datacube.build.weather.settings import FwiSettings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
 from fotia.datacube.profile import Profile

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fotia.base.refresh import refreshed
+from fotia.base.derived_files import write_if_changed
 from fotia.evaluation.calibration import CLASS_NAMES
-from fotia.evaluation.drawing import danger_colours
+from fotia.evaluation.house_style import danger_colours
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.districts import OUTLINES_FILE
 from fotia.nightly.scores import AREAS, pooled
@@ -37,7 +37,7 @@ def write_page(archive: Archive, scores: pd.DataFrame, first_coming: date, today
         class_names=CLASS_NAMES,
         colours=[f"#{colour.tobytes().hex()}" for colour in danger_colours(len(CLASS_NAMES))],
     )
-    with refreshed(archive.folder / "index.html") as scratch:
+    with write_if_changed(archive.folder / "index.html") as scratch:
         scratch.write_text(page, encoding="utf-8")
 
 

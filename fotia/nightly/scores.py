@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from fotia.base.derived_files import write_if_changed
 from fotia.base.digest import digest
 from fotia.base.files import write_json
-from fotia.base.refresh import refreshed
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.build.update import stored_offers
 from fotia.datacube.cube import Cube
 from fotia.datacube.stack import Stack
-from fotia.evaluation.one_day import score_day
+from fotia.evaluation.daily.one_day import score_day
 from fotia.nightly.archive import FORMAT_VERSION, MAP_FILE, Archive, Issue, read_record
 
 AREAS = (5, 10, 20)
@@ -36,13 +36,13 @@ def update_scores(archive: Archive, cube: Cube, today: date) -> pd.DataFrame:
         key = digest(issues[-1].number, issues[-1].inputs_hash, fires, observed)
         if known.get(str(day), {}).get("key") != key and (archive.folder / issues[-1].folder / MAP_FILE).exists():
             known[str(day)] = {"key": key, "row": _score(archive, cube, issues[-1])}
-    with refreshed(path) as scratch:
+    with write_if_changed(path) as scratch:
         write_json(scratch, {"format_version": FORMAT_VERSION, "days": dict(sorted(known.items()))})
     rows = [{"date": date.fromisoformat(day)} | entry["row"] for day, entry in sorted(known.items()) if entry["row"]]
     table = pd.DataFrame(rows, columns=["date", "late", *_COLUMNS]).astype(
         {"late": bool} | dict.fromkeys(_COLUMNS, float)
     )
-    with refreshed(archive.folder / "scores.csv") as scratch:
+    with write_if_changed(archive.folder / "scores.csv") as scratch:
         write_csv(scratch, table.convert_dtypes())
     return table
 

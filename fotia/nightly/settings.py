@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field
 
 from fotia.base.settings import ConfigPath, Settings
-from fotia.datacube.build.settings import Zones
+from fotia.datacube.readers.settings import Zones
 
 
 class NightlySettings(Settings):

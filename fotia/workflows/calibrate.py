@@ -15,10 +15,10 @@ from fotia.datacube.cube import Cube
 from fotia.datacube.profile import Profile
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration, save_calibration
-from fotia.evaluation.calibration_fit import fit_calibration
-from fotia.evaluation.output import replacing_results, write_figures
-from fotia.evaluation.results import Evaluation, summarise
-from fotia.evaluation.season import score_season
+from fotia.evaluation.report.output import replacing_results, write_figures
+from fotia.evaluation.season.calibration_fit import fit_calibration
+from fotia.evaluation.season.results import Evaluation, summarise
+from fotia.evaluation.season.scored import score_season
 from fotia.evaluation.settings import CalibrateSettings, ScoringSettings
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
@@ -99,8 +99,8 @@ def _validation_days(cube: Cube, model: Model, settings: CalibrateSettings) -> l
 
 
 def _write(evaluation: Evaluation, out: Path) -> None:
-    from fotia.evaluation.charts import reliability_chart
-    from fotia.evaluation.drawing import house_style, png_of
+    from fotia.evaluation.house_style import house_style, png_of
+    from fotia.evaluation.report.charts import reliability_chart
 
     with replacing_results(out, "calibrate") as draft, house_style():
         write_json(draft / "summary.json", evaluation.summary)

@@ -7,7 +7,7 @@ from fotia.base.files import exclusive, write_text
 from fotia.base.progress import log
 from fotia.base.settings import read_yaml
 from fotia.datacube.synth import synthesize
-from fotia.evaluation.results import Evaluation
+from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.settings import EvaluateSettings
 from fotia.forecast.mapping import write_maps
 from fotia.forecast.settings import TrainSettings

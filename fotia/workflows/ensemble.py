@@ -7,13 +7,13 @@ from fotia.base.errors import FotiaError
 from fotia.datacube.cube import Cube
 from fotia.datacube.profile import Profile
 from fotia.datacube.stack import Source
-from fotia.evaluation.agreement import with_ensemble_study
 from fotia.evaluation.calibration import load_calibration
-from fotia.evaluation.members import ensemble_forecasts
-from fotia.evaluation.results import Evaluation, summarise
-from fotia.evaluation.season import score_season, wanted_days
+from fotia.evaluation.season.agreement import with_ensemble_study
+from fotia.evaluation.season.results import Evaluation, summarise
+from fotia.evaluation.season.scored import score_season, wanted_days
 from fotia.evaluation.settings import EnsembleSettings
-from fotia.evaluation.stored_maps import cube_forecasts
+from fotia.evaluation.sources.members import ensemble_forecasts
+from fotia.evaluation.sources.stored_maps import cube_forecasts
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineSettings

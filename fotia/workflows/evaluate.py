@@ -14,10 +14,10 @@ from fotia.datacube.profile import Profile
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import load_calibration
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.results import Evaluation, summarise
-from fotia.evaluation.season import score_season, wanted_days
+from fotia.evaluation.season.results import Evaluation, summarise
+from fotia.evaluation.season.scored import score_season, wanted_days
 from fotia.evaluation.settings import EvaluateSettings
-from fotia.evaluation.stored_maps import cube_forecasts, stored_forecast
+from fotia.evaluation.sources.stored_maps import cube_forecasts, stored_forecast
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineSettings
 from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast, names_of

@@ -10,10 +10,10 @@ import numpy as np
 
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
-from fotia.evaluation.cache import Cache
 from fotia.evaluation.calibration import Calibration
-from fotia.evaluation.forecast import Forecast, NoMap, Reading
-from fotia.evaluation.members import Combined
+from fotia.evaluation.daily.cache import Cache
+from fotia.evaluation.forecast import Forecast, NoMap, ValueMeaning
+from fotia.evaluation.sources.members import Combined
 from fotia.forecast.map_file import map_path, stored_members
 from fotia.forecast.mapper import Mapper
 from fotia.forecast.model import Model
@@ -81,7 +81,7 @@ def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) 
         name,
         "model",
         Combined(maps, "mean", tuple(range(model.members))),
-        Reading(class_limits=calibration.class_limits if calibration else (), calibration=calibration),
+        ValueMeaning(class_limits=calibration.class_limits if calibration else (), calibration=calibration),
         seen_years=dict.fromkeys(years.train, "train") | dict.fromkeys(years.validation, "validation"),
         test_scores=model.training.scores.get("test", {}),
         input_gaps=maps.input_gaps,

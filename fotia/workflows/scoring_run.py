@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from fotia.datacube.cube import Cube
-from fotia.evaluation.baselines import climatology
-from fotia.evaluation.cache import Cache
+from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.output import claimed, log_evaluation, write_evaluation
-from fotia.evaluation.results import Evaluation
+from fotia.evaluation.report.output import claimed, log_evaluation, write_evaluation
+from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.settings import CachedSettings, ScoringSettings
+from fotia.evaluation.sources.baselines import climatology
 from fotia.forecast.model import Model
 from fotia.forecast.settings import EngineSettings
 

@@ -9,10 +9,10 @@ from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import Profile
 from fotia.datacube.stack import Source
-from fotia.evaluation.members import rule_function
-from fotia.evaluation.results import Evaluation
-from fotia.evaluation.season import wanted_days
+from fotia.evaluation.season.results import Evaluation
+from fotia.evaluation.season.scored import wanted_days
 from fotia.evaluation.settings import EnsembleSettings, EvaluateSettings
+from fotia.evaluation.sources.members import rule_function
 from fotia.forecast.model import Model, day_fingerprint, load_model
 from fotia.forecast.settings import EngineSettings, TrainSettings
 from fotia.workflows.ensemble import ensemble as study_ensemble

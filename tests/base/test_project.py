@@ -6,8 +6,8 @@ import pytest
 
 from fotia import FotiaError
 from fotia.project import load_project
+from tests.places import CONFIGS
 
-CONFIGS = Path(__file__).parents[2] / "configs"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 

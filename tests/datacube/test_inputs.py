@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from fotia import FotiaError, open_cube
-from fotia.datacube.features import Channel, Features
 from fotia.datacube.inputs import InputReader, MissingInput
 from fotia.datacube.profile import Profile, firecube
 from fotia.datacube.units import LayerSummary, checked_values
+from fotia.forecast.features import Channel, Features
 from tests.cubes import PROFILE, PROFILE_VALUES, small_cube
 
 DAY = date(2020, 7, 12)

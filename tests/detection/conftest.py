@@ -1,6 +1,6 @@
 import pytest
 
-from fotia.detection.patches import cut_patches
+from fotia.detection.dataset.patches import cut_patches
 from fotia.detection.settings import PatchSettings
 from tests.detection.scenes import SIX_FIRES, burning, write_product
 

@@ -19,9 +19,9 @@ from scipy import ndimage
 
 from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, write_raster
 from fotia.base.errors import FotiaError
-from fotia.detection.clusters import find_clusters, fire_clusters
 from fotia.detection.detector import detect, write_detection
-from fotia.detection.rasters import Frame
+from fotia.detection.landsat.rasters import Frame
+from fotia.detection.masks.clusters import find_clusters, fire_clusters
 from tests.detection.scenes import burning, read_band, write_product
 
 
@@ -71,7 +71,7 @@ def test_clusters_are_scipys(shape, share, seed):
 
 @pytest.mark.parametrize("share", [0, 0.4])
 def test_the_geojson_in_pieces_is_what_geopandas_makes_of_the_clusters(share, monkeypatch):
-    monkeypatch.setattr("fotia.detection.clusters._RUNS_AT_ONCE", 7)
+    monkeypatch.setattr("fotia.detection.masks.clusters._RUNS_AT_ONCE", 7)
     found = clusters_of(np.random.default_rng(0).random((30, 30)) < share)
     features = json.loads(b"".join(found.geojson()))["features"]
     assert [feature["properties"] for feature in features] == found.table.to_dict("records")

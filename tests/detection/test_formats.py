@@ -1,20 +1,20 @@
 """Files that the first release wrote, from a synthetic scene, must go on opening."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import rasterio
 
+from fotia.detection.dataset.folds import open_folds
+from fotia.detection.dataset.labels import read_label
 from fotia.detection.detector import detect
-from fotia.detection.folds import open_folds
-from fotia.detection.labels import read_label
-from fotia.detection.rasters import Frame
+from fotia.detection.landsat.rasters import Frame
 from fotia.detection.settings import Comparisons
-from fotia.detection.study import detection_study
+from fotia.detection.study.comparisons import detection_study
 from tests.detection.scenes import read_band
+from tests.places import FORMATS
 
-STORED = Path(__file__).parents[1] / "formats" / "detection-1"
+STORED = FORMATS / "detection-1"
 
 
 def test_a_stored_model_gives_the_stored_mask_and_clusters():
@@ -26,7 +26,7 @@ def test_a_stored_model_gives_the_stored_mask_and_clusters():
 
 
 def test_a_stored_study_of_stored_patches_needs_no_new_trial(tmp_path, monkeypatch):
-    monkeypatch.delattr("fotia.detection.trials._score_patches")
+    monkeypatch.delattr("fotia.detection.study.trials._score_patches")
     study = shutil.copytree(STORED / "study", tmp_path / "study")
     summary = detection_study(STORED / "patches", study, comparisons=Comparisons(methods=["schroeder"]))
     assert summary[["folds", "f1"]].values.tolist() == [[2, 100]]

@@ -8,8 +8,8 @@ from PIL import Image
 
 from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, write_raster
 from fotia.base.errors import FotiaError
-from fotia.detection.labels import read_label
-from fotia.detection.rasters import Frame
+from fotia.detection.dataset.labels import read_label
+from fotia.detection.landsat.rasters import Frame
 from tests.detection.scenes import read_band
 
 FRAME = Frame((4, 6), TRANSFORM, rasterio.CRS.from_string(CRS))

@@ -6,15 +6,15 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from benchmarks.synthetic_landsat import write_raster
 from fotia.base.errors import FotiaError
 from fotia.detection import training
+from fotia.detection.dataset.folds import open_folds
 from fotia.detection.detector import detect
-from fotia.detection.folds import open_folds
-from fotia.detection.losses import pixel_loss
-from fotia.detection.model import Segmenter, network_input
-from fotia.detection.networks import build_network
-from fotia.detection.scene import open_scene
+from fotia.detection.landsat.scene import open_scene
+from fotia.detection.segmentation.losses import pixel_loss
+from fotia.detection.segmentation.model import Segmenter, network_input
+from fotia.detection.segmentation.networks import build_network
+from fotia.detection.segmentation.training import train_segmenter
 from fotia.detection.settings import NETWORKS, Design, Loss, Recipe
-from fotia.detection.training import train_segmenter
-from fotia.detection.trials import score_segmenter
+from fotia.detection.study.trials import score_segmenter
 from fotia.learning.bundle import open_bundle
 from tests.detection.scenes import burning, read_band
 
@@ -132,7 +132,7 @@ def test_bad_training_and_bad_models_are_refused(patch_folder, product, tmp_path
     model = train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=1))
     with pytest.raises(FotiaError, match="Cannot use the device"):
         detect(product, model, device="abacus")
-    monkeypatch.setattr("fotia.detection.networks.find_spec", lambda name: None)
+    monkeypatch.setattr("fotia.detection.segmentation.networks.find_spec", lambda name: None)
     with pytest.raises(FotiaError, match=r"fotia\[detection\]"):
         detect(product, model)
 

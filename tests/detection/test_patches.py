@@ -12,9 +12,9 @@ from scipy import ndimage
 
 from benchmarks.synthetic_landsat import write_raster
 from fotia.base.errors import FotiaError
+from fotia.detection.dataset.folds import open_folds
+from fotia.detection.dataset.patches import cut_patches, patch_corners
 from fotia.detection.detector import detect
-from fotia.detection.folds import open_folds
-from fotia.detection.patches import cut_patches, patch_corners
 from fotia.detection.settings import PatchSettings
 from tests.detection.scenes import SIX_FIRES, burning, read_band
 

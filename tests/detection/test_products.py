@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.synthetic_landsat import PRODUCT, mtl_text, write_raster
 from fotia.base.errors import FotiaError
 from fotia.detection.detector import detect
-from fotia.detection.mtl import parse_mtl
+from fotia.detection.landsat.mtl import parse_mtl
 from tests.detection.scenes import burning, write_product
 
 MTL = mtl_text()

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks.synthetic_landsat import to_numbers, write_raster
 from fotia.detection.detector import detect
-from fotia.detection.names import parse_name
+from fotia.detection.landsat.names import parse_name
 from tests.detection.reference import reference_masks
 from tests.detection.scenes import burning, write_product
 

@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 from sklearn import metrics
 
-from fotia.detection import trials
-from fotia.detection.measures import count_pixels, measures, recall_by_size
-from fotia.detection.published import PUBLISHED
-from fotia.detection.study import detection_study
+from fotia.detection.study import trials
+from fotia.detection.study.comparisons import detection_study
+from fotia.detection.study.measures import count_pixels, measures, recall_by_size
+from fotia.detection.study.published import PUBLISHED
 from fotia.project import load_project
+from tests.places import CONFIGS
 
-CONFIGS = Path(__file__).parents[2] / "configs"
 PROJECT = """
 detection:
   train: {size: tiny, tile: 64, steps: 2, batch_size: 2}
@@ -83,7 +83,7 @@ def test_a_study_keeps_off_the_results_of_another(run, patch_folder, tmp_path):
 @pytest.mark.parametrize("name", ["land8fire.yaml", "land8fire-small.yaml"])
 def test_the_configs_cover_every_row_of_the_papers_tables(name, patch_folder, tmp_path, monkeypatch):
     section = load_project(CONFIGS / name).detection
-    monkeypatch.setattr("fotia.detection.study.trial", lambda _, *rest: trials.trial("murphy", *rest))
-    monkeypatch.setattr("fotia.detection.study._draw", lambda *_: None)
+    monkeypatch.setattr("fotia.detection.study.comparisons.trial", lambda _, *rest: trials.trial("murphy", *rest))
+    monkeypatch.setattr("fotia.detection.study.comparisons._draw", lambda *_: None)
     summary = detection_study(patch_folder, tmp_path / "study", section.train, section.study)
     assert summary["paper_f1"].notna().sum() == len(PUBLISHED)

@@ -9,13 +9,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
 
 from fotia import FotiaError
-from fotia.evaluation.baselines import FixedMap
-from fotia.evaluation.cache import Cache
 from fotia.evaluation.calibration import load_calibration, save_calibration
-from fotia.evaluation.calibration_fit import fit_calibration
-from fotia.evaluation.forecast import Forecast, Reading
-from fotia.evaluation.results import summarise
-from fotia.evaluation.season import score_season
+from fotia.evaluation.daily.cache import Cache
+from fotia.evaluation.forecast import Forecast, ValueMeaning
+from fotia.evaluation.season.calibration_fit import fit_calibration
+from fotia.evaluation.season.results import summarise
+from fotia.evaluation.season.scored import score_season
+from fotia.evaluation.sources.baselines import FixedMap
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily
 
@@ -45,8 +45,8 @@ def test_brier_skill_and_reliability_are_exact(tmp_path):
     season, calibration = fitted(SCORES)
     rates = _RANDOM.uniform(0.005, 0.015, SCORES.shape[1:]).astype(np.float32)
     forecasts = [
-        replace(season.forecasts["m"], reading=Reading(calibration=calibration)),
-        Forecast("climatology", "climatology", FixedMap(season.cube, rates, "r"), Reading(is_chance=True)),
+        replace(season.forecasts["m"], reading=ValueMeaning(calibration=calibration)),
+        Forecast("climatology", "climatology", FixedMap(season.cube, rates, "r"), ValueMeaning(is_chance=True)),
     ]
     result = summarise(score_season(season.cube, forecasts, season.wanted, season.settings, Cache(tmp_path)))
     own, chances = result.summary["forecasts"]["m"], calibration.probability(SCORES).astype(float)

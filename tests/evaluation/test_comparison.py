@@ -8,7 +8,7 @@ from pytest import approx
 
 from fotia.datacube.cube import open_cube
 from fotia.datacube.profile import Profile
-from fotia.evaluation import scoring
+from fotia.evaluation.daily import scoring
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import PROFILE, cube_of, daily, dataset_of, recall_slowly, season
 

@@ -5,13 +5,13 @@ import pytest
 from pytest import approx
 
 from fotia import FotiaError
-from fotia.evaluation.agreement import with_ensemble_study
-from fotia.evaluation.cache import Cache
+from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.members import Combined, ensemble_forecasts, rule_function
-from fotia.evaluation.results import summarise
-from fotia.evaluation.season import score_season
+from fotia.evaluation.season.agreement import with_ensemble_study
+from fotia.evaluation.season.results import summarise
+from fotia.evaluation.season.scored import score_season
 from fotia.evaluation.settings import EnsembleSettings
+from fotia.evaluation.sources.members import Combined, ensemble_forecasts, rule_function
 from tests.evaluation.cases import cube_of
 
 

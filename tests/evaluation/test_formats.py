@@ -2,17 +2,17 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 from pytest import approx
 
-from fotia.evaluation import scoring
 from fotia.evaluation.calibration import load_calibration
+from fotia.evaluation.daily import scoring
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily
+from tests.places import FORMATS
 
-STORED = Path(__file__).parents[1] / "formats" / "evaluation-1"
+STORED = FORMATS / "evaluation-1"
 
 
 def evaluate_one_day(folder):

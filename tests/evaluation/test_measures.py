@@ -7,9 +7,9 @@ from pytest import approx
 from scipy import ndimage, stats
 from sklearn.metrics import average_precision_score, precision_score, recall_score, roc_auc_score
 
-from fotia.evaluation.bootstrap import Bootstrap
-from fotia.evaluation.one_day import score_day
-from fotia.evaluation.survival import cells_above, knots_of
+from fotia.evaluation.daily.one_day import score_day
+from fotia.evaluation.daily.quantile_sketch import cells_above, knots_of
+from fotia.evaluation.season.bootstrap import Bootstrap
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import caught_slowly, cube_of, daily, recall_slowly, season
 

@@ -7,8 +7,8 @@ import pytest
 
 from fotia import FotiaError
 from fotia.evaluation import day_picker, report
-from fotia.evaluation.map_sheets import Backdrop
-from fotia.evaluation.pictures import rgba_of
+from fotia.evaluation.daily.thumbnails import rgba_of
+from fotia.evaluation.report.map_sheets import Backdrop
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily, season
 

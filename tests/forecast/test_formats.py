@@ -1,12 +1,11 @@
 """What the first release stored must open in every later one. Never remake these files."""
 
-from pathlib import Path
-
 import xarray as xr
 
 import fotia
+from tests.places import FORMATS
 
-STORED = Path(__file__).parents[1] / "formats" / "forecast-1"
+STORED = FORMATS / "forecast-1"
 
 
 def test_a_version_1_model_makes_the_map_that_it_made_then():

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import fotia
 from fotia import FotiaError
-from fotia.datacube.sample_settings import Sampling, Years
-from fotia.datacube.samples import load_samples
+from fotia.forecast.samples.patches import load_samples
+from fotia.forecast.samples.settings import Sampling, Years
 
 DAY = "2021-07-20"
 

@@ -16,10 +16,10 @@ from torch import nn
 
 import fotia
 from fotia import FotiaError
-from fotia.datacube.sample_settings import Sampling, Years
-from fotia.datacube.samples import load_samples
 from fotia.forecast.members import Members, network_input
 from fotia.forecast.sample_scores import sample_scores
+from fotia.forecast.samples.patches import load_samples
+from fotia.forecast.samples.settings import Sampling, Years
 
 BRIEF = {"epochs": 3, "batch_size": 16, "learning_rate": 1e-3, "sampling": {"max_positives": 12}}
 

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from fotia.base.errors import FotiaError
-from fotia.datacube.build.daily_weather import FOR_MODELS, UNITS
-from fotia.datacube.build.settings import BuildSettings, DatedRaster, Raster
+from fotia.datacube.build.layers.settings import DatedRaster, Raster
+from fotia.datacube.build.settings import BuildSettings
+from fotia.datacube.build.weather.daily_weather import FOR_MODELS, UNITS
 from fotia.datacube.profile import Feature, Profile, firecube, merge_changes
 
 

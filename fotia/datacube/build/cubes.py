@@ -11,29 +11,31 @@ from typing import Literal
 import pandas as pd
 
 from fotia.base.days import Days, days_between, describe_days, parse_days
+from fotia.base.derived_files import write_if_changed
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive, refuse_to_overwrite
 from fotia.base.progress import log
-from fotia.base.refresh import refreshed
 from fotia.base.spreadsheet import write_csv
-from fotia.datacube.build import weather
 from fotia.datacube.build.built_profile import built_profile, feature_of
-from fotia.datacube.build.catalogue import Catalogue, require_files
-from fotia.datacube.build.classes import ClassMaps
-from fotia.datacube.build.fire_weather import FireWeatherSource, input_names
-from fotia.datacube.build.fires import ListedFires
-from fotia.datacube.build.landsat import LandsatFires
-from fotia.datacube.build.rasters import DatedRasters
-from fotia.datacube.build.settings import BuildSettings, FwiSettings, LandsatMasks
+from fotia.datacube.build.fires.classes import ClassMaps
+from fotia.datacube.build.fires.landsat import LandsatFires
+from fotia.datacube.build.fires.listed import ListedFires
+from fotia.datacube.build.fires.settings import LandsatMasks
+from fotia.datacube.build.layers.rasters import DatedRasters
+from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.source import DailySource
 from fotia.datacube.build.static import static_sources
 from fotia.datacube.build.target_grid import target_grid
 from fotia.datacube.build.update import Changes, Update, open_built, stored_offers
-from fotia.datacube.build.weather import WeatherSource
+from fotia.datacube.build.weather import source as weather
+from fotia.datacube.build.weather.fire_weather import FireWeatherSource, input_names
+from fotia.datacube.build.weather.settings import FwiSettings
+from fotia.datacube.build.weather.source import WeatherSource
 from fotia.datacube.cube import PROFILE_ATTRIBUTE
 from fotia.datacube.grid import Grid
 from fotia.datacube.profile import Profile
+from fotia.datacube.readers.catalogue import Catalogue, require_files
 from fotia.datacube.stack import Stack
 
 
@@ -176,6 +178,6 @@ def _list_unused(cube: Path, tables: list[pd.DataFrame], days: list[date]) -> pd
     """Rows of days that the cube does not hold are no loss to it."""
     unused = pd.concat(tables, ignore_index=True)
     unused = unused[unused["date"].isna() | unused["date"].isin(days)]
-    with refreshed(cube.with_name(f"{cube.name}.unused.csv")) as scratch:
+    with write_if_changed(cube.with_name(f"{cube.name}.unused.csv")) as scratch:
         write_csv(scratch, unused.assign(file=unused["file"].map(lambda file: Path(file).name)))
     return unused

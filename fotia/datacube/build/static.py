@@ -8,14 +8,16 @@ import numpy as np
 
 from fotia.base.errors import FotiaError
 from fotia.datacube import corine
-from fotia.datacube.build import terrain
 from fotia.datacube.build.built_profile import feature_of
-from fotia.datacube.build.catalogue import require_files
-from fotia.datacube.build.rasters import mosaic
-from fotia.datacube.build.settings import BuildSettings, Lines, Raster, Zones
+from fotia.datacube.build.layers import terrain
+from fotia.datacube.build.layers.rasters import mosaic
+from fotia.datacube.build.layers.settings import Lines, Raster
+from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.source import StaticSource
-from fotia.datacube.build.vectors import Districts
 from fotia.datacube.grid import Grid
+from fotia.datacube.readers.catalogue import require_files
+from fotia.datacube.readers.districts import Districts
+from fotia.datacube.readers.settings import Zones
 from fotia.datacube.writer import Stored
 
 _Read = Callable[[str], np.ndarray]

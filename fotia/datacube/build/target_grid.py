@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from pyproj import CRS
-from pyproj.exceptions import CRSError
 
 from fotia.base import limits
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import FotiaError
 from fotia.datacube.build.settings import GridSettings
-from fotia.datacube.build.warp import is_geotiff, open_geotiff
-from fotia.datacube.grid import Grid, firecube_grid
+from fotia.datacube.grid import Grid, firecube_grid, parse_crs
+from fotia.datacube.readers.warp import is_geotiff, open_geotiff
 from fotia.datacube.stack import Stack
 
 
@@ -22,11 +21,6 @@ def target_grid(settings: GridSettings) -> Grid:
     grid = firecube_grid() if settings.like == "firecube" else _grid_of(Path(settings.like))
     west, south, east, north = settings.bounds or grid.bounds
     return Grid(grid.y[(grid.y >= south) & (grid.y <= north)], grid.x[(grid.x >= west) & (grid.x <= east)], grid.crs)
-
-
-def parse_crs(text: str) -> CRS:
-    with explaining(f"{text!r} is not a coordinate system", CRSError):
-        return CRS.from_user_input(text)
 
 
 def _filling(crs: CRS, step: float, west: float, south: float, east: float, north: float) -> Grid:

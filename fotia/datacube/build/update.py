@@ -18,9 +18,9 @@ import pandas as pd
 from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import progress
-from fotia.datacube.build.rows import UNUSED_COLUMNS, summarise
 from fotia.datacube.build.source import DailySource, Offer, ReadLayer, StaticSource
 from fotia.datacube.grid import Grid
+from fotia.datacube.readers.rows import UNUSED_COLUMNS, summarise
 from fotia.datacube.stack import Stack
 from fotia.datacube.writer import CubeWriter, Stored, changed_cube, new_cube
 

@@ -10,8 +10,8 @@ import torch
 from fotia.forecast.engine.cost import tile_work
 from fotia.forecast.engine.devices import half_precision
 from fotia.forecast.engine.plan import Depth
+from fotia.forecast.engine.runner import Recipe, Runner
 from fotia.forecast.engine.scene import Box
-from fotia.forecast.engine.shared import Recipe, Runner
 
 _DEPTHS = [Depth(*depth) for depth in [(0, 0), (1, 0), (2, 0), (2, 1), (3, 1), (3, 2), (4, 2), (5, 3), (6, 4), (7, 5)]]
 _BOX_SIDE = 4

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 
 from fotia.forecast.engine.arithmetic import DITHER_STEP
-from fotia.forecast.engine.lanes import (
+from fotia.forecast.engine.simd import (
     BLOCK,
     add_product,
     as_exponent,

@@ -26,7 +26,7 @@ class FusedStep:
             self._matrix = functional.pad(by_tap, (0, _width(hidden) - hidden) * 2).contiguous()
 
     def __call__(self, gates: Tensor, rows: Tensor, past: Past | None, new: State, scratch: Scratch) -> None:
-        from fotia.forecast.engine.kernel import step_kernel
+        from fotia.forecast.engine.triton_kernel import step_kernel
 
         cells, hidden = new.hidden.shape
         # On the first day the kernel reads no past, but its pointers must still be tensors.

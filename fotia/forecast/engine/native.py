@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from fotia.forecast.engine import cpu_kernels
 from fotia.forecast.engine.arithmetic import Scratch, State, round_together
-from fotia.forecast.engine.lanes import BLOCK
 from fotia.forecast.engine.layout import Batch, Layout
+from fotia.forecast.engine.simd import BLOCK
 from fotia.forecast.engine.stages import Stage, Weights
 from fotia.forecast.networks import ChannelNorm
 

@@ -12,13 +12,13 @@ import torch
 from fotia.base.errors import FotiaError, explaining
 from fotia.forecast.engine.choice import Chooser
 from fotia.forecast.engine.cost import patch_work
-from fotia.forecast.engine.crew import Crew, crew_for
 from fotia.forecast.engine.devices import computing_on, resolve_device
 from fotia.forecast.engine.fused import kernel_works
 from fotia.forecast.engine.patchwise import patchwise
+from fotia.forecast.engine.runner import Recipe, Runner
 from fotia.forecast.engine.scene import Scene
-from fotia.forecast.engine.shared import Recipe, Runner
 from fotia.forecast.engine.stages import program_of
+from fotia.forecast.engine.thread_pool import Crew, crew_for
 from fotia.forecast.networks import Network
 
 # Two float32 computations of a probability may differ by rounding, but not by this much.

@@ -1,0 +1,1 @@
+"""What happened on a day: fires, and official danger classes."""

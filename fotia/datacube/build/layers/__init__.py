@@ -1,0 +1,1 @@
+"""Rasters, dated or static, and what is derived from them."""

@@ -1,0 +1,1 @@
+"""Daily weather, and the FWI from it."""

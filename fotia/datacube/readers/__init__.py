@@ -1,0 +1,1 @@
+"""Tables, polygons and rasters as providers and users save them."""

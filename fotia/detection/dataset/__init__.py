@@ -1,0 +1,1 @@
+"""Labels, patches and folds."""

@@ -1,0 +1,1 @@
+"""Landsat products and patches, open for reading."""

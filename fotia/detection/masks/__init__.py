@@ -1,0 +1,1 @@
+"""Fire masks, their clusters and their pictures."""

@@ -1,0 +1,1 @@
+"""The Land8Fire study and its measures."""

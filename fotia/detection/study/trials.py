@@ -1,0 +1,79 @@
+"""One method tested on one fold. A finished trial is stored, and never run again."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fotia.base.digest import digest
+from fotia.base.errors import explaining
+from fotia.base.files import write_json
+from fotia.base.progress import log, progress
+from fotia.detection.dataset.folds import Folds, Patch, open_folds
+from fotia.detection.landsat.scene import Scene
+from fotia.detection.masks.mask import FIRE
+from fotia.detection.scan import rule_mask
+from fotia.detection.settings import Recipe
+from fotia.detection.study.measures import count_pixels, measures, recall_by_size
+
+
+@dataclass(frozen=True)
+class Outcome:
+    counts: dict[str, int]
+    # For a few patches, by name, the flat places of the pixels found: enough to draw them.
+    examples: dict[str, list[int]]
+
+
+def trial(method: str | Recipe, folds: Folds, fold: int, runs: Path) -> Outcome:
+    """Test a rule on `fold`, or a network that is first trained on the other folds."""
+    name = method if isinstance(method, str) else f"{method.network}-{digest(method.decisive())[:8]}"
+    model = runs / f"{name}-fold{fold}"
+    stored = runs / f"{model.name}.json"
+    if stored.exists():
+        with explaining(f"{stored} is damaged; remove it to test again", ValueError, TypeError):
+            return Outcome(**json.loads(stored.read_bytes()))
+    log.info("Trial %s", model.name)
+    outcome = _score_patches(_detector(method, folds, fold, model), folds.of(fold))
+    write_json(stored, vars(outcome))
+    return outcome
+
+
+def score_segmenter(model: Path | str, patches: Path | str | Folds, fold: int, device: str = "auto") -> pd.Series:
+    """A trained model's measures, and its recall by fire size, on one fold."""
+    from fotia.detection.segmentation.model import load_segmenter
+
+    outcome = _score_patches(load_segmenter(Path(model), device).mask, open_folds(patches).of(fold))
+    counts = pd.DataFrame([outcome.counts])
+    return measures(counts).join(recall_by_size(counts)).iloc[0]
+
+
+def _score_patches(detector: Callable[[Scene], np.ndarray], patches: list[Patch]) -> Outcome:
+    counts, examples, drawn = Counter[str](), {}, example_patches(patches)
+    for patch in progress(patches, "Testing"):
+        with patch.open() as (scene, label):
+            mask = detector(scene)
+        counts.update(count_pixels(mask, label))
+        if patch in drawn:
+            examples[patch.name] = np.flatnonzero(mask == FIRE).tolist()
+    return Outcome(dict(counts), examples)
+
+
+def example_patches(patches: list[Patch]) -> list[Patch]:
+    """Those with little, middling and much fire."""
+    ranked = sorted([patch for patch in patches if patch.fire_pixels] or patches, key=lambda patch: patch.fire_pixels)
+    return list(dict.fromkeys(ranked[int(share * len(ranked))] for share in (0.1, 0.5, 0.9)))
+
+
+def _detector(method: str | Recipe, folds: Folds, fold: int, model: Path) -> Callable[[Scene], np.ndarray]:
+    if isinstance(method, str):
+        return lambda scene: rule_mask(scene.with_sun_assumed(), method)
+    from fotia.detection.segmentation.model import load_segmenter
+    from fotia.detection.segmentation.training import train_segmenter
+
+    if not model.exists():
+        train_segmenter(folds, model, method, fold)
+    return load_segmenter(model, "cpu" if method.hardware.accelerator == "cpu" else "auto").mask

@@ -1,0 +1,1 @@
+"""Reduces each day's map and fires to a small record."""

@@ -1,0 +1,154 @@
+"""One day's map, reduced by a single sort to the small record from which every measure comes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from fotia.base.digest import digest
+from fotia.evaluation.daily.observed import FirePixels
+from fotia.evaluation.daily.quantile_sketch import knots_of
+from fotia.evaluation.forecast import ValueMeaning
+
+# The paper's noise: values near the threshold, both ends included.
+UNDECIDED = 0.4, 0.6
+HISTOGRAM_EDGES = np.arange(51) / 50
+# Real chances of fire are tiny, so their bins are half a decade wide.
+CHANCE_EDGES = np.concatenate([[0], 10 ** np.arange(-9, 0.1, 0.5)])
+
+_CELLS_PER_BLOCK = 32_768
+
+
+@dataclass(frozen=True, eq=False)
+class FireRanks:
+    """Where the day's fire pixels stand among the scored cells. Arrays follow FirePixels; unscored pixels are NaN."""
+
+    cells: int
+    # NaN, here and below, for what the forecast's reading does not define.
+    flagged: float
+    squared_error: float
+    scores: np.ndarray
+    is_flagged: np.ndarray
+    # The numbers of cells with a higher value, and with the same (the pixel itself among them).
+    above: np.ndarray
+    tied: np.ndarray
+
+    @property
+    def scored(self) -> np.ndarray:
+        return ~np.isnan(self.scores)
+
+    def caught(self, areas: Sequence[float] | np.ndarray) -> np.ndarray:
+        """(area, pixel): how much of each pixel lies in that top percent of the cells, ties shared in proportion."""
+        room = np.asarray(areas, float)[:, None] / 100 * self.cells
+        return ((room - self.above) / self.tied).clip(0, 1)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True, eq=False)
+class DayStatistics(FireRanks):
+    """Mean, noise and histogram are of the values divided by the reading's scale."""
+
+    # Names the scored cells, so that two forecasts can tell whether they cover the same.
+    coverage: str
+    mean: float
+    skewness: float
+    undecided: int
+    # Values outside 0..1 count in the end bins.
+    histogram: np.ndarray
+    class_cells: np.ndarray
+    # See `survival`.
+    knots: np.ndarray
+    # (bin, [cells, sum of chances, fire pixels]) by CHANCE_EDGES.
+    reliability: np.ndarray
+    # (zone, [cells, flagged cells]), and the map as a PNG for the report.
+    zone_cells: np.ndarray
+    picture: bytes
+
+
+def rank_fires(values: np.ndarray, fires: FirePixels, reading: ValueMeaning) -> FireRanks:
+    """`values` are on the mask's cells, and NaN on those that are not to be scored."""
+    ordered = _ordered(values)
+    return _rank(values, ordered, reading.chances(ordered), fires, reading)
+
+
+def day_statistics(
+    values: np.ndarray,
+    fires: FirePixels,
+    reading: ValueMeaning,
+    zone_cells: np.ndarray | None = None,
+    picture: bytes = b"",
+) -> DayStatistics:
+    ordered = _ordered(values)
+    chances = reading.chances(ordered)
+    ranks = _rank(values, ordered, chances, fires, reading)
+    mean, skewness = _mean_and_skewness(ordered)
+    low, high = (ordered.dtype.type(limit * reading.scale) for limit in UNDECIDED)
+    return DayStatistics(
+        **ranks.as_dict(),
+        coverage="all" if ordered.size == values.size else digest(np.packbits(np.isnan(values))),
+        mean=mean / reading.scale,
+        skewness=skewness,
+        undecided=int(ordered.searchsorted(high, "right") - ordered.searchsorted(low)),
+        histogram=_counts(ordered, np.round(HISTOGRAM_EDGES[1:-1] * reading.scale, 15)),
+        class_cells=_counts(ordered, np.array(reading.class_limits)),
+        knots=knots_of(ordered),
+        reliability=_reliability(chances, reading.chances(ranks.scores[ranks.scored])),
+        zone_cells=np.empty((0, 2), int) if zone_cells is None else zone_cells,
+        picture=picture,
+    )
+
+
+def _ordered(values: np.ndarray) -> np.ndarray:
+    ordered = np.sort(values)
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
+
+
+def _rank(
+    values: np.ndarray, ordered: np.ndarray, chances: np.ndarray | None, fires: FirePixels, reading: ValueMeaning
+) -> FireRanks:
+    scores = np.where(fires.on_mask, values[fires.cell], np.nan)
+    unscored = np.where(np.isnan(scores), np.nan, 0)
+    first, end = ordered.searchsorted(scores), ordered.searchsorted(scores, "right")
+    flagged, is_flagged, squared_error = np.nan, np.full(scores.size, np.nan), np.nan
+    if reading.threshold is not None:
+        threshold = ordered.dtype.type(reading.threshold)
+        flagged = float(ordered.size - ordered.searchsorted(threshold, "right"))
+        is_flagged = (scores > threshold) + unscored
+    if chances is not None:
+        on_fires = chances[first[~np.isnan(scores)]].astype(float)
+        squared_error = float(np.square(chances, dtype=float).sum() + (1 - 2 * on_fires).sum())
+    above, tied = ordered.size - end + unscored, end - first + unscored
+    return FireRanks(ordered.size, flagged, squared_error, scores, is_flagged, above, tied)
+
+
+def _mean_and_skewness(ordered: np.ndarray) -> tuple[float, float]:
+    """Biased Fisher-Pearson skewness, m3 / m2^1.5. A constant map has none."""
+    if not ordered.size:
+        return np.nan, np.nan
+    mean = ordered.mean(dtype=np.float64)
+    if ordered[0] == ordered[-1]:
+        return float(mean), np.nan
+    second = third = 0.0
+    # Blocks that stay in the processor's cache are several times faster than the whole map.
+    for start in range(0, ordered.size, _CELLS_PER_BLOCK):
+        deviations = ordered[start : start + _CELLS_PER_BLOCK] - mean
+        powers = deviations * deviations
+        second += powers.sum()
+        third += np.multiply(powers, deviations, out=powers).sum()
+    return float(mean), float(third / ordered.size / (second / ordered.size) ** 1.5)
+
+
+def _counts(ordered: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """The numbers of values below the first limit, from each limit to the next, and from the last up."""
+    return np.diff([0, *ordered.searchsorted(limits.astype(ordered.dtype)), ordered.size])
+
+
+def _reliability(chances: np.ndarray | None, on_fires: np.ndarray | None) -> np.ndarray:
+    if chances is None or on_fires is None:
+        return np.empty((0, 3))
+    cells, fire_cells = (_counts(part, CHANCE_EDGES[1:-1]) for part in (chances, np.sort(on_fires)))
+    sums = [part.sum(dtype=float) for part in np.split(chances, cells.cumsum()[:-1])]
+    return np.column_stack([cells, sums, fire_cells])

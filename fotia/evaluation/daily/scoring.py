@@ -1,0 +1,144 @@
+"""Goes through the days once, reducing every forecast's map to its statistics."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import cast
+
+import numpy as np
+
+from fotia.base.digest import digest
+from fotia.datacube.cube import Cube
+from fotia.evaluation.daily.cache import Cache
+from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks, day_statistics, rank_fires
+from fotia.evaluation.daily.observed import FirePixels, fire_pixels
+from fotia.evaluation.daily.regions import Regions
+from fotia.evaluation.daily.thumbnails import Painter
+from fotia.evaluation.daily.zones import Territory
+from fotia.evaluation.forecast import Forecast, NoMap
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredDay:
+    fires: FirePixels
+    # The land cover and the region of each fire pixel, and of each zone.
+    fire_places: tuple[list[str], list[str]]
+    zone_places: tuple[list[str], list[str]]
+    # Each forecast on all the cells that it covers, or why it has no map.
+    own: dict[str, DayStatistics] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)
+    # The models whose inputs were carried forward or missing, and which those were.
+    input_gaps: dict[str, list[str]] = field(default_factory=dict)
+    # A forecast ranked again, on fewer cells: those common to a set of coverages.
+    narrowed: dict[tuple[str, frozenset[str]], FireRanks] = field(default_factory=dict)
+
+    @property
+    def day(self) -> date:
+        return self.fires.day
+
+    def coverages(self, names: Collection[str]) -> frozenset[str]:
+        return frozenset(self.own[name].coverage for name in names) - {"all"}
+
+    def on_cells_of(self, name: str, names: Collection[str]) -> FireRanks:
+        """One forecast on the cells that all these cover: itself, a pair with it, or every forecast."""
+        return self.narrowed.get((name, self.coverages(names)), self.own[name])
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """The work for `over_days`. It yields nothing for a day whose fires are not known."""
+
+    cube: Cube
+    forecasts: list[Forecast]
+    cache: Cache
+    regions: Regions | None
+    pictures: bool
+
+    def __call__(self, days: Sequence[date]) -> Iterator[ScoredDay]:
+        territory = painter = None
+        for day in days:
+            if (observed := self.cube.fires(day)) is None:
+                continue
+            if territory is None or territory.mask is not self.cube.mask(day):
+                territory = Territory(self.cube, day, self.regions)
+                painter = Painter(territory.mask) if self.pictures else None
+            yield _DayWork(self, territory, painter, *fire_pixels(day, observed, territory.cells)).run()
+
+
+class _DayWork:
+    """A map is read only if a record that needs it is not in the cache."""
+
+    def __init__(
+        self, scorer: Scorer, territory: Territory, painter: Painter | None, fires: FirePixels, unknown: np.ndarray
+    ) -> None:
+        self.cache, self.forecasts = scorer.cache, {forecast.name: forecast for forecast in scorer.forecasts}
+        self.territory, self.painter, self.fires, self.unknown = territory, painter, fires, unknown
+        places = territory.names_at(fires.rows, fires.columns), (territory.zone_covers, territory.zone_regions)
+        self.scored = ScoredDay(fires, *places)
+        self.truth = digest(territory.digest, fires.rows, fires.columns, unknown, painter is None)
+        self.earlier = self.cache.records(fires.day, self.truth)
+        self.used: dict[str, FireRanks] = {}
+        self.versions: dict[str, str] = {}
+        self.maps: dict[str, np.ndarray] = {}
+
+    def run(self) -> ScoredDay:
+        for forecast in self.forecasts.values():
+            self._score(forecast)
+        names = [name for name in self.scored.own if self.forecasts[name].kind != "subset"]
+        one_of_each = {self.scored.own[name].coverage: name for name in names}.values()
+        for name in names:
+            for others in [*([other] for other in one_of_each), one_of_each]:
+                self._narrow(name, others)
+        if self.used.keys() - self.earlier.keys():
+            self.cache.keep(self.fires.day, self.truth, self.used, self.earlier)
+        return self.scored
+
+    def _score(self, forecast: Forecast) -> None:
+        name, reading = forecast.name, forecast.reading
+        try:
+            version = forecast.source.version(self.fires.day)
+        except NoMap as cause:
+            self.scored.missing[name] = str(cause)
+            return
+        if forecast.input_gaps and (gaps := forecast.input_gaps(self.fires.day)):
+            self.scored.input_gaps[name] = gaps
+        self.versions[name] = digest(version or self._map(name), reading)
+
+        def reduce() -> DayStatistics:
+            values, painter = self._map(name), forecast.kind != "subset" and self.painter
+            picture = painter.paint(values, reading.colour_limits) if painter else b""
+            zones = self.territory.zone_cells(values, reading.threshold)
+            return day_statistics(values, self.fires, reading, zones, picture)
+
+        statistics = cast(DayStatistics, self._record(self.versions[name], reduce))
+        if statistics.cells:
+            self.scored.own[name] = statistics
+        else:
+            self.scored.missing[name] = "Its map is empty."
+
+    def _narrow(self, name: str, others: Collection[str]) -> None:
+        coverages = self.scored.coverages([name, *others])
+        if coverages == self.scored.coverages([name]):
+            return
+
+        def rank() -> FireRanks:
+            values = self._map(name).copy()
+            for other in others:
+                values[np.isnan(self._map(other))] = np.nan
+            return rank_fires(values, self.fires, self.forecasts[name].reading)
+
+        self.scored.narrowed[name, coverages] = self._record(digest(self.versions[name], sorted(coverages)), rank)
+
+    def _record(self, key: str, make: Callable[[], FireRanks]) -> FireRanks:
+        if key not in self.used:
+            self.used[key] = self.earlier.get(key) or make()
+        return self.used[key]
+
+    def _map(self, name: str) -> np.ndarray:
+        if name not in self.maps:
+            values = self.forecasts[name].source.values(self.fires.day)
+            if self.unknown.size:
+                values = values.copy()
+                values[self.unknown] = np.nan
+            self.maps[name] = values
+        return self.maps[name]

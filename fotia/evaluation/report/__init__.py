@@ -1,0 +1,1 @@
+"""An evaluation as files: tables, figures and the page."""

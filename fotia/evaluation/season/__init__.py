@@ -1,0 +1,1 @@
+"""From the days' records to measures, comparisons and the verdict."""

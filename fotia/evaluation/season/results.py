@@ -1,0 +1,142 @@
+"""What an evaluation found: its tables, its summary and its verdict."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+import xarray as xr
+
+from fotia.base.days import runs_of
+from fotia.evaluation.number_lists import number_key
+from fotia.evaluation.season import tables
+from fotia.evaluation.season.bootstrap import Estimate
+from fotia.evaluation.season.breakdowns import breakdown_table, fire_table, pixel_table
+from fotia.evaluation.season.comparison import common_measures, common_views, curve_table, differences_table
+from fotia.evaluation.season.measures import season_counts, season_measures
+from fotia.evaluation.season.scored import Season
+from fotia.evaluation.season.tables import Measures
+from fotia.evaluation.season.verdict import Verdict, count_of, left_out_notes, verdict_of
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """`days`, `summary` and `tables` are days.csv, summary.json and tables/*.csv. Printing it gives the main table."""
+
+    days: pd.DataFrame
+    summary: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    verdict: Verdict
+    season: Season
+    # Each forecast on its own days and cells, and on those common to all.
+    measures: Measures
+    common: Measures
+    # For an ensemble: the (y, x) standard deviation between members, averaged over the days.
+    spread: xr.DataArray | None = None
+
+    def __repr__(self) -> str:
+        summary, shared = self.summary, self.summary["common"]
+        areas = {f"top {key}%": f"recall_at_area/{key}" for key in map(number_key, self.season.settings.all_areas)}
+        daily = self.tables["percentiles"].set_index("forecast").rename(columns={"flagged_share": "flagged"})
+        daily["no-fire skewness"] = [own["no_fire/skewness"].value for own in self.measures.values()]
+        daily["fire days"] = [own["fire_days"] for own in summary["forecasts"].values()]
+        equal = pd.DataFrame(
+            {c: {name: own[key].value for name, own in self.common.items()} for c, key in areas.items()}
+        )
+        parts = [
+            f"{count_of(summary['days'], 'day')} ({', '.join(summary['dates'])}): "
+            f"{summary['fire_days']} with fire, {summary['no_fire_days']} without.",
+            f"Percentiles of daily recall, and the share of land flagged on fire days\n{_text(daily)}",
+            f"Recall at equal area, on the {count_of(shared['days'], 'day')} and "
+            f"{count_of(shared['fire_pixels'], 'fire pixel')} that all forecasts cover\n{_text(equal)}",
+            "\n".join([f"{self.verdict.headline}.", self.verdict.explanation, *self.verdict.comparisons]),
+            "\n".join([*summary.get("ensemble", {}).get("findings", []), *self.verdict.cautions, *summary["notes"]]),
+        ]
+        return "\n\n".join(filter(None, parts))
+
+
+def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
+    measures = {name: season_measures(season, name) for name in season.forecasts}
+    common, verdict, pixels = common_measures(season), verdict_of(season), pixel_table(season)
+    fires = fire_table(season, pixels)
+    groups = ["month", "land_cover", *(["region"] if season.settings.regions else [])]
+    made = {
+        "percentiles": tables.percentile_table(season, measures),
+        "test_set": tables.sample_table(season),
+        "rankings": tables.ranking_table(season, measures, common),
+        "measures": tables.long_table(measures),
+        "equal_area": tables.long_table(common),
+        "differences": differences_table(season, verdict.leader),
+        "recall_curve": curve_table(season),
+        "no_fire_histograms": tables.no_fire_histogram_table(season),
+        "classes": tables.class_table(season),
+        "reliability": tables.reliability_table(season),
+        **{f"by_{group}": breakdown_table(season, pixels, group) for group in groups},
+        "fires": fires,
+        "missed_fires": fires[fires.outcome != "hit"].sort_values("recorded", ascending=False, kind="stable"),
+        "left_out": tables.left_out_table(season),
+        "input_gaps": tables.input_gap_table(season),
+    }
+    summary = _summary(season, measures, common) | {
+        "verdict": asdict(verdict),
+        "differences": made["differences"].to_dict("records"),
+        "notes": [*left_out_notes(season), *notes],
+    }
+    return Evaluation(tables.days_table(season), without_nan(summary), made, verdict, season, measures, common)
+
+
+def without_nan(content: Any) -> Any:
+    """JSON has null for what is undefined."""
+    if isinstance(content, dict):
+        return {key: without_nan(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [without_nan(value) for value in content]
+    return None if isinstance(content, float) and not math.isfinite(content) else content
+
+
+def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, Any]:
+    days, shared = season.days, next(iter(common_views(season).values()))
+    forecasts = {
+        name: {"kind": forecast.kind, "threshold": forecast.reading.threshold, "scale": forecast.reading.scale}
+        | season_counts(season, name)
+        | {"trained_on_days": sum(forecast.seen_years.get(d.day.year) == "train" for d in season.days_of(name))}
+        | _nested(measures[name])
+        | {"test_set": dict(forecast.test_scores) or None}
+        for name, forecast in season.forecasts.items()
+    }
+    return {
+        "format_version": FORMAT_VERSION,
+        "fotia_version": version("fotia"),
+        "dates": [f"{run[0]}..{run[-1]}" for run in runs_of(day.day for day in days)],
+        "days": len(days),
+        "fire_days": sum(day.fires.is_fire_day for day in days),
+        "no_fire_days": sum(day.fires.is_quiet for day in days),
+        "fire_pixels": sum(int(day.fires.on_mask.sum()) for day in days),
+        "fire_pixels_off_mask": sum(int((~day.fires.on_mask).sum()) for day in days),
+        "forecasts": forecasts,
+        "common": {
+            "days": len(shared.days),
+            "fire_days": int((shared["fire_pixels"] > 0).sum()),
+            "fire_pixels": int(shared["fire_pixels"].sum()),
+            "forecasts": {name: _nested(own) for name, own in common.items()},
+        },
+    }
+
+
+def _nested(measures: Mapping[str, Estimate]) -> dict[str, Any]:
+    """The values, and under `intervals` the [low, high] of those that have one."""
+    values: dict[str, Any] = {}
+    intervals: dict[str, Any] = {}
+    for key, (value, low, high) in measures.items():
+        group, _, name = key.rpartition("/")
+        for content, entry in ((values, value), (intervals, None if math.isnan(low) else [low, high])):
+            (content.setdefault(group, {}) if group else content)[name] = entry
+    return values | {"intervals": intervals}
+
+
+def _text(table: pd.DataFrame) -> str:
+    return table.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="-")

@@ -1,0 +1,1 @@
+"""What can be scored: baselines, an ensemble's members and stored maps."""

@@ -1,0 +1,1 @@
+"""The cells and days that a model learns from."""

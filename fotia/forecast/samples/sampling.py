@@ -1,0 +1,121 @@
+"""Chooses the pixels and days that a model learns from: fire pixels, and matched pixels without fire."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import date
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from fotia.base.days import describe_days, runs_of
+from fotia.base.errors import FotiaError, listed
+from fotia.base.progress import log, progress
+from fotia.datacube.cube import Cube
+from fotia.forecast.samples.settings import Sampling, Years
+
+SPLITS = ("train", "validation", "test")
+
+# Networks that see fewer days still get the ConvLSTM's samples, so that their scores compare.
+_COMMON_HISTORY = 10
+_LEAST_QUIET_SHARE = 0.1
+_DRAWS = 20
+
+# Cells are numbered in row order.
+Cells = dict[date, np.ndarray]
+
+
+def choose_samples(cube: Cube, years: Years, sampling: Sampling, history: int) -> pd.DataFrame:
+    """One row a sample, by day: `split`, `day`, `row`, `column` and `fire`. No split's choice depends on another's."""
+    days, samples = _days_with_history(cube, history), []
+    for number, split in enumerate(SPLITS):
+        random = np.random.default_rng([sampling.seed, number])
+        sampler = _Sampler(cube, [day for day in days if day.year in getattr(years, split)], sampling, random)
+        positives = sampler.positives()
+        for fire, cells in ((True, positives), (False, sampler.negatives(positives))):
+            samples += [(split, day, *divmod(int(n), cube.grid.shape[1]), fire) for day in cells for n in cells[day]]
+    table = pd.DataFrame(samples, columns=["split", "day", "row", "column", "fire"])
+    if table.fire[table.split == "train"].nunique() < 2:
+        raise FotiaError(
+            f"{cube.label} gives no fire and no-fire samples in the training years ({listed(years.train, 12)}). "
+            f"It holds {describe_days(cube.days)}. Choose the years with --train-years, or `train.years` in fotia.yaml."
+        )
+    return table.sort_values("day", kind="stable", ignore_index=True)
+
+
+def _days_with_history(cube: Cube, history: int) -> list[date]:
+    own, common = ([day for run in runs_of(cube.days) for day in run[n - 1 :]] for n in (history, _COMMON_HISTORY))
+    return common if len(own) > len(common) >= len(own) / 2 else own
+
+
+class _Sampler:
+    """Reads the fires of one split's days, once."""
+
+    def __init__(self, cube: Cube, days: list[date], sampling: Sampling, random: np.random.Generator) -> None:
+        self.cube, self.sampling, self.random = cube, sampling, random
+        self.burned: Cells = {}
+        self.partly_unknown: set[date] = set()
+        self._pools: dict[tuple[int, int | None], np.ndarray] = {}
+        for day in progress(days, "Finding fires"):
+            if fires := cube.fires(day, sampling.fires_at_least):
+                self.burned[day] = np.flatnonzero(fires.burned)
+                if fires.unknown is not None and (fires.unknown & cube.mask(day)).any():
+                    self.partly_unknown.add(day)
+
+    def positives(self) -> Cells:
+        found = {day: cells[self.cube.mask(day).flat[cells]] for day, cells in self.burned.items()}
+        total = sum(map(len, found.values()))
+        kept = iter(self.random.permutation(total) < (self.sampling.max_positives or total))
+        chosen = {day: cells[np.fromiter(kept, bool, len(cells))] for day, cells in found.items()}
+        return {day: cells for day, cells in chosen.items() if len(cells)}
+
+    def negatives(self, positives: Cells) -> Cells:
+        quiet = [day for day, cells in self.burned.items() if not len(cells) and day not in self.partly_unknown]
+        source = self.sampling.negatives_from
+        if source == "auto" and len(quiet) < _LEAST_QUIET_SHARE * len(self.burned):
+            log.info("Nearly every day has a fire, so no-fire samples come from far away on the same day")
+            source = "same-day"
+        if source == "same-day":
+            return {day: self._draw(day, self._classes(day, cells), self._far(day)) for day, cells in positives.items()}
+        if positives and not quiet:
+            raise FotiaError("No day is without fire. Set `train.sampling.negatives_from` to same-day.")
+        wanted = defaultdict(list)
+        for day, cells in positives.items():
+            for cover in self._classes(day, cells):
+                wanted[quiet[self.random.integers(len(quiet))]].append(cover)
+        return {day: self._draw(day, classes, lambda cell: True) for day, classes in wanted.items()}
+
+    def _classes(self, day: date, cells: np.ndarray) -> list[int]:
+        return np.repeat(self.cube.land_cover(day).flat[cells], self.sampling.negatives_per_positive).tolist()
+
+    def _far(self, day: date) -> Callable[[int], bool]:
+        """A test for cells known to be without fire, and far from the day's fires."""
+        width = self.cube.grid.shape[1]
+        fires = KDTree(np.column_stack(np.divmod(self.burned[day], width)))
+        record = self.cube.fires(day, self.sampling.fires_at_least) if day in self.partly_unknown else None
+        unknown = record.unknown if record else None
+        return lambda cell: (
+            (unknown is None or not unknown.flat[cell])
+            and fires.query(divmod(cell, width))[0] >= self.sampling.fire_distance
+        )
+
+    def _draw(self, day: date, classes: list[int], allowed: Callable[[int], bool]) -> np.ndarray:
+        """A distinct cell for each class: of that class where one can be had."""
+        drawn: dict[int, None] = {}
+        for cover in classes:
+            fitting = (cell for cell in self._candidates(day, cover) if cell not in drawn and allowed(cell))
+            if (cell := next(fitting, None)) is not None:
+                drawn[cell] = None
+        return np.array(list(drawn), int)
+
+    def _candidates(self, day: date, cover: int) -> Iterator[int]:
+        for wanted in [cover, None] if self.sampling.match_land_cover else [None]:
+            mask = self.cube.mask(day)
+            # The cube keeps one mask for each land-cover edition.
+            key = id(mask), wanted
+            if key not in self._pools:
+                self._pools[key] = np.flatnonzero(
+                    mask if wanted is None else mask & (self.cube.land_cover(day) == wanted)
+                )
+            if len(pool := self._pools[key]):
+                yield from self.random.choice(pool, _DRAWS * (1 if wanted else 10)).tolist()

@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from fotia import FotiaError, open_cube
+from fotia.datacube.inputs import InputReader
+from fotia.forecast.samples.patches import load_samples
+from fotia.forecast.samples.sampling import choose_samples
+from fotia.forecast.samples.settings import Sampling, Years
+from tests.cubes import PROFILE, small_cube
+
+FEW = Sampling(max_positives=20)
+
+
+def at_samples(variable, table):
+    where = {"y": table.row, "x": table.column}
+    cells = variable.isel({axis: xr.DataArray(values.to_numpy(), dims="sample") for axis, values in where.items()})
+    if "time" not in variable.dims:
+        return cells.values
+    return cells.sel(time=xr.DataArray(pd.to_datetime(table.day).to_numpy(), dims="sample")).values
+
+
+@pytest.fixture(scope="module")
+def dataset(synthetic_cube):
+    return open_cube(synthetic_cube).to_xarray().load()
+
+
+def test_two_negatives_from_quiet_days_match_each_positive(dataset):
+    table = choose_samples(open_cube(dataset), Years(), Sampling(), 10)
+    table["cover"] = at_samples(dataset.CLC_2018, table)
+    np.testing.assert_array_equal(at_samples(dataset.burned_areas, table) == 1, table.fire)
+    assert table.cover.between(12, 32).all()
+    assert not table.duplicated().any()
+    assert (dataset.number_of_fires.sel(time=pd.to_datetime(table.day[~table.fire]).values) == 0).all()
+    counts = table.groupby(["split", "cover", "fire"]).size().unstack()
+    assert (counts[False] == 2 * counts[True]).all()
+    years = table.groupby("split").day.agg(lambda days: {day.year for day in days})
+    assert years.to_dict() == {"train": {2018}, "validation": {2019}, "test": {2021}}
+    burned = dataset.burned_areas.sel(time="2018-07").where((dataset.CLC_2018 >= 12) & (dataset.CLC_2018 <= 32))
+    assert table.fire[table.split == "train"].sum() == burned.sum()
+
+
+def test_where_every_day_has_a_fire_negatives_keep_their_distance():
+    dataset = small_cube(shape=(40, 40))
+    dataset["burned"] *= 0
+    dataset.burned[:, 5, 5] = dataset.cover[5, 5] = 1
+    dataset.burned[:, 30:] = np.nan
+    table = choose_samples(open_cube(dataset, PROFILE), Years(train=2020, test=[]), Sampling(), 1)
+    negatives = table[~table.fire]
+    assert len(negatives) == 2 * 14
+    assert (np.hypot(negatives.row - 5, negatives.column - 5) >= 12).all()
+    assert (negatives.row < 30).all(), "cells that nobody saw are not negatives"
+
+
+@pytest.mark.parametrize(("history", "patch"), [(10, 25), (1, 47)])
+def test_samples_hold_the_features_that_maps_are_made_from(synthetic_cube, tmp_path, history, patch):
+    cube = open_cube(synthetic_cube)
+    samples, reader = load_samples(cube, Years(), FEW, history, patch, tmp_path), InputReader(cube)
+    assert isinstance(samples.patches, np.memmap)
+    for index, sample in samples.table.iloc[::12].iterrows():
+        inputs = samples.features.read(reader, sample.day.date())
+        daily, static = samples.features.window(inputs, slice(sample.row, sample.row + 1), (40, 52), patch // 2)
+        expected = np.concatenate([*daily, static])[..., sample.column : sample.column + patch]
+        np.testing.assert_allclose(samples.patches[index], expected, atol=1e-4, rtol=1e-3)
+    assert 40_000 * samples.patches[0].nbytes < 25e9
+
+
+def test_nothing_fitted_sees_later_years(dataset, tmp_path):
+    later = dataset.time.dt.year > 2018
+    changed = dataset.assign(max_t2m=dataset.max_t2m + 9 * later, POP_DENS_2021=3 * dataset.POP_DENS_2021)
+    first, second = (load_samples(open_cube(source), Years(), FEW, 1, 25, tmp_path) for source in (dataset, changed))
+    assert not first.folder.exists(), "samples of the cube's earlier state are removed"
+    assert first.features == second.features
+    train, test = first.indices("train"), first.indices("test")
+    np.testing.assert_array_equal(first.patches[train], second.patches[train])
+    assert not np.array_equal(first.patches[test], second.patches[test])
+
+
+def test_the_cache_is_reused_without_reading_the_cube(synthetic_cube, tmp_path, monkeypatch):
+    cube = open_cube(synthetic_cube)
+    first = load_samples(cube, Years(), FEW, 1, 25, tmp_path)
+    monkeypatch.setattr(cube.stack, "read", None)
+    assert load_samples(cube, Years(), FEW, 1, 25, tmp_path).folder == first.folder
+    (first.folder / "patches").write_bytes(b"cut short")
+    with pytest.raises(FotiaError, match="damaged"):
+        load_samples(cube, Years(), FEW, 1, 25, tmp_path)
+
+
+def test_years_must_not_overlap_or_miss_the_cube(synthetic_cube):
+    with pytest.raises(FotiaError, match="2019 is in more than one"):
+        Years.of({"train": "2017..2019", "validation": 2019})
+    assert Years.of({"train": "2018..2020"}).model_dump() == {
+        "train": [2018, 2019, 2020],
+        "validation": [],
+        "test": [2021],
+    }
+    with pytest.raises(FotiaError, match="training years .2010.*It holds 2018-06-22"):
+        choose_samples(open_cube(synthetic_cube), Years(train=2010), FEW, 1)
