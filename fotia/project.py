@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import Field
 
-from fotia.base.errors import FotiaError
+from fotia.base.errors import FotiaError, listed
 from fotia.base.settings import ConfigPath, Settings
 from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.weather.settings import FwiSettings
@@ -25,6 +25,12 @@ Value = TypeVar("Value")
 
 
 class Project(Settings):
+    """A project file. Each attribute is one of its keys; a section is the `settings` of that command's function.
+
+    Example:
+        print(fotia.load_project().train.epochs)
+    """
+
     cube: ConfigPath | None = None
     profile: ProfileSetting | None = None
     # What `train` writes and the other commands read, unless they are told otherwise.
@@ -41,17 +47,24 @@ class Project(Settings):
     nightly: NightlySettings = Field(default_factory=NightlySettings)
     detection: DetectionSettings = Field(default_factory=DetectionSettings)
 
+    def __repr__(self) -> str:
+        return f"<Project with {listed(sorted(self.model_fields_set), 20) or 'the defaults'}>"
+
     def open_cube(self) -> "Cube":
         from fotia.datacube.cube import open_cube
 
         return open_cube(required(self.cube, "cube"), self.profile)
 
 
-def load_project(config: Path | None = None, **options: object) -> Project:
-    """The named file, else `fotia.yaml` here, else the defaults; with top-level `options` that are not None."""
-    path = config or PROJECT_FILE
-    project = Project.from_file(path) if config or path.exists() else Project()
-    return project.updated(**options)
+def load_project(config: str | Path | None = None) -> Project:
+    """The named project file, else `fotia.yaml` here, else the defaults.
+
+    Example:
+        project = fotia.load_project("fotia.yaml")
+        model = fotia.train(project.cube, "second-model", project.train, epochs=1)
+    """
+    path = Path(config or PROJECT_FILE)
+    return Project.from_file(path) if config or path.exists() else Project()
 
 
 def required(value: Value | None, option: str) -> Value:

@@ -98,7 +98,8 @@ def test_faults_leave_whole_results_or_none(command, synthetic_cube, trained_mod
     assert {status(twin) for twin in twins} <= {0, 1}
     assert results(folder, pattern).keys() == expected.keys()
     assert_whole(results(folder, pattern), expected)
-    assert not list(folder.glob("*.draft"))
+    # A kill just before or after a write may leave an empty folder, but no unfinished file stays.
+    assert not list(folder.rglob("*.draft/new/*"))
 
 
 def test_training_and_scoring_open_no_connection(synthetic_cube, tmp_path):

@@ -34,7 +34,9 @@ def atomic_write(path: Path) -> Iterator[Path]:
                 _flush(written)
             draft.replace(path)
     except (OSError, RuntimeError) as error:
-        # netCDF calls a full disk an "HDF error".
+        # netCDF's own errors are RuntimeErrors, and it calls a full disk an "HDF error".
+        if isinstance(error, RuntimeError) and not str(error).startswith("NetCDF:"):
+            raise
         full = "the disk is full: " if shutil.disk_usage(path.parent).free < _LEAST_FREE_BYTES else ""
         raise FotiaError(f"Cannot write {path}: {full}{error}") from error
     finally:
@@ -55,12 +57,6 @@ def exclusive(path: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def refuse_to_overwrite(path: Path, overwrite: bool = False) -> None:
-    taken = any(path.iterdir()) if path.is_dir() else path.exists()
-    if taken and not overwrite:
-        raise FotiaError(f"{path} already exists. Choose another name, or remove it first.")
 
 
 def write_text(path: Path, text: str) -> None:

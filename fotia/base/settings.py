@@ -1,12 +1,14 @@
 """Strict settings, and the YAML files that hold them."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic.fields import FieldInfo
 
 from fotia.base import limits
+from fotia.base.days import day_ranges, parse_years
 from fotia.base.errors import FotiaError, explaining
 
 
@@ -14,21 +16,24 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return (info.context or {}).get("folder", Path()) / path.expanduser()
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple | range | set) else [value]
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | range | set) else [value]
 
 
 # In a file, a relative path starts from that file's folder.
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 # `Annotated[list[int], OneOrMany]` takes `2021` for `[2021]`.
-OneOrMany = BeforeValidator(_as_list)
-DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
+OneOrMany = BeforeValidator(as_list)
+DayRanges = Annotated[list[str], BeforeValidator(day_ranges)]
+YearList = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(parse_years)]
 
 
 class Settings(BaseModel):
     """Frozen settings in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+    # Options that are not named as their key, such as `train_years` for `years.train`.
+    option_keys: ClassVar[dict[str, str]] = {}
 
     @classmethod
     def of(cls, values: Any, source: Path | None = None) -> Self:
@@ -43,10 +48,34 @@ class Settings(BaseModel):
     def from_file(cls, path: Path) -> Self:
         return cls.of(read_yaml(path), path)
 
+    @classmethod
+    def option_fields(cls) -> dict[str, FieldInfo]:
+        """Each field under the name that it has as a keyword and on the command line."""
+        fields = dict(cls.model_fields)
+        for option, key in cls.option_keys.items():
+            outer, _, inner = key.partition(".")
+            if inner:
+                section: Any = fields[outer].annotation
+                fields[option] = section.model_fields[inner]
+            else:
+                fields[option] = fields.pop(outer)
+        return fields
+
     def updated(self, **options: Any) -> Self:
         """A copy with these options on top. One that is None was not given, and changes nothing."""
-        kept = {name: getattr(self, name) for name in self.model_fields_set}
-        return self.of(kept | {name: value for name, value in options.items() if value is not None})
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        inner_values: dict[str, dict[str, Any]] = {}
+        for option, value in options.items():
+            if value is None:
+                continue
+            outer, _, inner = self.option_keys.get(option, option).partition(".")
+            if inner:
+                inner_values.setdefault(outer, {})[inner] = value
+            else:
+                values[outer] = value
+        settings = self.of(values)
+        sections = {outer: getattr(settings, outer).updated(**inner) for outer, inner in inner_values.items()}
+        return settings.updated(**sections) if sections else settings
 
 
 def _describe(problem: Any) -> str:
@@ -80,7 +109,9 @@ def read_yaml(path: Path) -> Any:
 
 def _refuse_oversized(content: bytes, path: Path) -> None:
     """Count nesting and values, with aliases expanded, before anything is built."""
-    values, open_collections, anchor_sizes = 0, [], dict[str | None, int]()
+    values = 0
+    open_collections = []
+    anchor_sizes: dict[str | None, int] = {}
     for event in yaml.parse(content, yaml.SafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append((event.anchor, values))

@@ -1,33 +1,25 @@
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from fotia.base.options import with_options
+from fotia.cli.options import Config, CubePath, ModelPath, ProfilePath, options_of
+from fotia.evaluation.settings import CalibrateSettings
+from fotia.forecast.settings import EngineSettings
+from fotia.project import load_project, required
 
-from fotia.cli.evaluate import Months
-from fotia.cli.options import Config, CubePath, Device, ModelPath, OutFolder, ProfilePath, Scheduler, Tolerance
 
-
+@options_of(EngineSettings, panel="Engine")
+@options_of(CalibrateSettings)
 def calibrate(
-    cube: CubePath = None,
-    model: ModelPath = None,
-    days: Annotated[list[str] | None, Option(help="FROM..TO within the validation years; by default all.")] = None,
-    months: Months = None,
-    out: OutFolder = None,
-    tolerance: Tolerance = None,
-    device: Device = None,
-    scheduler: Scheduler = None,
-    profile: ProfilePath = None,
-    config: Config = None,
+    cube: CubePath = None, model: ModelPath = None, profile: ProfilePath = None, config: Config = None, **options: Any
 ) -> None:
     """Fit real probabilities and five danger classes on the validation years' maps, and store them with the model."""
-    from fotia.project import load_project, required
-
-    project = load_project(config, cube=cube, model=model, profile=profile)
-    source, folder = required(project.cube, "cube"), required(project.model, "model")
-    beside = folder.resolve().with_name(f"{folder.resolve().name}-calibration")
-    settings = project.calibrate.updated(days=days, months=months, out=out or project.calibrate.out or beside)
-    engine = project.engine.updated(tolerance=tolerance, device=device, scheduler=scheduler)
+    project = load_project(config).updated(cube=cube, model=model, profile=profile)
+    settings, engine = with_options(options, project.calibrate, project.engine)
+    source = required(project.cube, "cube")
+    folder = required(project.model, "model")
+    out = settings.out or folder.resolve().with_name(f"{folder.resolve().name}-calibration")
 
     from fotia.workflows.calibrate import calibrate as fit
 
-    print(fit(source, folder, settings, profile=project.profile, engine=engine))
-    print(f"\nThe calibration is in {folder}, and its reliability diagram in {settings.out}")
+    print(fit(source, folder, settings, out=out, profile=project.profile, **engine.as_options()))
+    print(f"\nThe calibration is in {folder}, and its reliability diagram in {out}")

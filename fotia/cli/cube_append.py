@@ -14,5 +14,5 @@ def append(
     from fotia.datacube.build.cubes import append_cube
     from fotia.project import load_project, required
 
-    project = load_project(config, cube=cube)
+    project = load_project(config).updated(cube=cube)
     print(append_cube(project.build, required(project.cube, "cube"), project.fwi, days or ()))

@@ -16,7 +16,7 @@ def check(
     from fotia.datacube.check import check_cube
     from fotia.project import load_project
 
-    findings = check_cube(load_project(config, cube=cube, profile=profile).open_cube())
+    findings = check_cube(load_project(config).updated(cube=cube, profile=profile).open_cube())
     width = findings.subject.str.len().max()
     for status, subject, finding in findings.itertuples(index=False):
         print(f"{status:8}{subject:{width}}  {finding}")

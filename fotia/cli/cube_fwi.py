@@ -17,6 +17,6 @@ def fwi(
     from fotia.datacube.build.cubes import update_fwi
     from fotia.project import load_project, required
 
-    project = load_project(config, cube=cube, profile=profile)
+    project = load_project(config).updated(cube=cube, profile=profile)
     settings = project.fwi.updated(out=out, weather="extremes" if extremes else None)
     print(update_fwi(required(project.cube, "cube"), settings, project.profile.crs if project.profile else None))

@@ -1,46 +1,26 @@
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from fotia.base.options import with_options
+from fotia.cli.evaluate import print_place
+from fotia.cli.options import Config, CubePath, ModelPath, ProfilePath, options_of
+from fotia.evaluation.settings import EnsembleSettings
+from fotia.forecast.settings import EngineSettings
+from fotia.project import load_project, required
 
-from fotia.cli import evaluate as scoring
-from fotia.cli.options import Config, CubePath, Device, ModelPath, OutFolder, ProfilePath, Scheduler, Tolerance
 
-
+@options_of(EngineSettings, panel="Engine")
+@options_of(EnsembleSettings, rules="--rule", show_days="--show-day")
 def ensemble(
-    cube: CubePath = None,
-    model: ModelPath = None,
-    days: scoring.DayRanges = None,
-    season: scoring.Seasons = None,
-    rule: Annotated[list[str] | None, Option(help="Also score min, quantile-0.75, vote-3 and the like.")] = None,
-    percentiles: scoring.Percentiles = None,
-    areas: scoring.Areas = None,
-    out: OutFolder = None,
-    reference: scoring.Reference = None,
-    regions: scoring.RegionsFile = None,
-    region_field: scoring.RegionField = None,
-    show_day: scoring.ShowDays = None,
-    baselines: scoring.Baselines = None,
-    report: scoring.Report = None,
-    track: scoring.Track = None,
-    tolerance: Tolerance = None,
-    device: Device = None,
-    scheduler: Scheduler = None,
-    profile: ProfilePath = None,
-    config: Config = None,
+    cube: CubePath = None, model: ModelPath = None, profile: ProfilePath = None, config: Config = None, **options: Any
 ) -> None:
     """Score each member of an ensemble and their mean, median and max, and study how far they agree."""
-    from fotia.project import load_project, required
-
-    project = load_project(config, cube=cube, model=model, profile=profile)
-    settings = project.ensemble.with_days(season, days).updated(
-        rules=rule, percentiles=percentiles, areas=areas, out=out, reference=reference, regions=regions,
-        region_field=region_field, show_days=show_day, baselines=baselines, report=report, track=track,
-    )  # fmt: skip
-    engine = project.engine.updated(tolerance=tolerance, device=device, scheduler=scheduler)
-    source, members = required(project.cube, "cube"), required(project.model, "model")
+    project = load_project(config).updated(cube=cube, model=model, profile=profile)
+    settings, engine = with_options(options, project.ensemble, project.engine)
+    source = required(project.cube, "cube")
+    members = required(project.model, "model")
 
     from fotia.workflows.ensemble import ensemble as study
 
     folder = settings.folder("ensemble", [members])
-    print(study(source, members, settings, out=folder, profile=project.profile, engine=engine))
-    scoring.print_place(folder, settings)
+    print(study(source, members, settings, out=folder, profile=project.profile, **engine.as_options()))
+    print_place(folder, settings)

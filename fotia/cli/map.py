@@ -1,30 +1,29 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from fotia.cli.options import Config, CubePath, Device, ModelPath, OutFolder, ProfilePath, Scheduler, Tolerance
+from fotia.base.options import with_options
+from fotia.cli.options import Config, CubePath, ModelPath, ProfilePath, options_of
+from fotia.forecast.settings import EngineSettings, MapSettings
+from fotia.project import load_project, required
 
 
+@options_of(EngineSettings, panel="Engine")
+@options_of(MapSettings, days="--date")
 def map(
     cube: CubePath = None,
     model: ModelPath = None,
-    date: Annotated[list[str] | None, Option(help="DAY, FROM..TO or latest (default); may be repeated.")] = None,
-    out: OutFolder = None,
-    engine: Annotated[str | None, Option(help="shared (default), or patchwise, the slow reference.")] = None,
-    tolerance: Tolerance = None,
-    device: Device = None,
-    scheduler: Scheduler = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace maps that another model made.")] = False,
     profile: ProfilePath = None,
     config: Config = None,
+    **options: Any,
 ) -> None:
     """Write a fire probability map for each day. Maps that are up to date are skipped."""
-    from fotia.forecast.mapping import write_maps
-    from fotia.project import load_project, required
+    project = load_project(config).updated(cube=cube, model=model, profile=profile)
+    settings, engine = with_options(options, project.map, project.engine)
 
-    project = load_project(config, cube=cube, model=model, profile=profile)
-    settings = project.map.updated(date=date, out=out)
-    how = project.engine.updated(method=engine, tolerance=tolerance, device=device, scheduler=scheduler)
+    from fotia.forecast.mapping import write_maps
+
     maps = write_maps(
         required(project.cube, "cube"),
         required(project.model, "model"),
@@ -32,7 +31,7 @@ def map(
         settings.out,
         profile=project.profile,
         overwrite=overwrite,
-        **how.model_dump(),
+        **engine.as_options(),
     )
     for path, written in zip(maps.path, maps.written, strict=True):
         print(path if written else f"{path} is up to date")

@@ -1,39 +1,42 @@
-from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from fotia.cli.options import Config, CubePath, Device, ModelPath, OutFolder, ProfilePath
+from fotia.base.options import with_options
+from fotia.cli.options import Config, CubePath, ModelPath, ProfilePath, options_of
+from fotia.forecast.settings import EngineSettings
+from fotia.nightly.settings import NightlySettings
+from fotia.project import load_project, required
 
-_TIMES = ["%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M%z"]
+Now = Annotated[str | None, Option(metavar="TIME", help="Rehearse, as in 2021-08-02T18:00, into OUT-rehearsal.")]
 
 
+@options_of(EngineSettings, only=["engine", "tolerance", "device"], panel="Engine")
+@options_of(NightlySettings)
 def nightly(
     cube: CubePath = None,
     model: ModelPath = None,
-    out: OutFolder = None,
-    now: Annotated[
-        datetime | None,
-        Option(formats=_TIMES, metavar="TIME", help="Rehearse, as in 2021-08-02T18:00, into OUT-rehearsal."),
-    ] = None,
-    device: Device = None,
+    now: Now = None,
     profile: ProfilePath = None,
     config: Config = None,
+    **options: Any,
 ) -> None:
     """Take in the new files, and issue the maps, tables and page for the coming days."""
-    from fotia.nightly.night import run_nightly
-    from fotia.project import load_project, required
+    project = load_project(config).updated(cube=cube, model=model, profile=profile)
+    settings, engine = with_options(options, project.nightly, project.engine)
 
-    project = load_project(config, cube=cube, model=model, profile=profile)
+    from fotia.nightly.night import run_nightly
+
     issues = run_nightly(
         required(project.cube, "cube"),
         required(project.model, "model"),
-        project.nightly.updated(out=out),
+        settings,
         sources=project.build if project.build.model_fields_set else None,
         fwi=project.fwi,
         profile=project.profile,
-        engine=project.engine.updated(device=device),
         now=now,
+        **engine.as_options(),
     )
     for issue in issues.itertuples():
-        print(f"{issue.folder} {'issued' if issue.written else 'is up to date'}. {issue.notes}".strip())
+        outcome = "issued" if issue.written else "is up to date"
+        print(f"{issue.folder} {outcome}. {issue.notes}".strip())

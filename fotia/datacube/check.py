@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,7 @@ from fotia.base.days import describe_days, runs_of
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import progress
 from fotia.datacube.cube import Cube, open_cube
-from fotia.datacube.profile import Feature, KnownFire, Profile
+from fotia.datacube.profile import Feature, KnownFire, ProfileLike
 from fotia.datacube.stack import Source
 from fotia.datacube.units import LayerSummary, checked_values, refuse_other_unit
 
@@ -24,8 +23,13 @@ _LONG_CHUNK_DAYS = 32
 Finding = tuple[str, str, str]
 
 
-def check_cube(cube: Cube | Source, profile: Profile | str | Path | None = None) -> pd.DataFrame:
-    """Findings as `status` (ok, note, problem), `subject` and `finding`. Values come from eight spread days."""
+def check_cube(cube: Cube | Source, profile: ProfileLike | None = None) -> pd.DataFrame:
+    """Findings as `status` (ok, note, problem), `subject` and `finding`. Values come from eight spread days.
+
+    Example:
+        findings = fotia.check_cube("cube.nc")
+        print(findings[findings.status != "ok"])
+    """
     cube = open_cube(cube, profile)
     if not cube.days:
         raise FotiaError(f"{cube.label} has no daily variable.")

@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import xarray as xr
 
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube import corine
-from fotia.datacube.profile import Fires, Profile, load_profile
+from fotia.datacube.profile import Fires, Profile, ProfileLike, load_profile
 from fotia.datacube.stack import Source, Stack
 
 NO_CLASS = -1
@@ -30,18 +29,32 @@ class DayFires:
 
 
 class Cube:
-    """Reads lazily, a layer at a time. Arrays that it returns may be shared: do not write to them."""
+    """A cube as `open_cube` gives it. It reads lazily, a layer at a time; do not write to the arrays that it returns.
+
+    Example:
+        cube = fotia.open_cube("cube.nc")
+        dataset = cube.to_xarray()
+    """
 
     def __init__(self, stack: Stack, profile: Profile) -> None:
-        self.stack, self.profile = stack, profile
-        self.grid, self.days, self.label = stack.grid, stack.days, stack.label
+        self.stack = stack
+        self.profile = profile
+        self.grid = stack.grid
+        self.days = stack.days
+        self.label = stack.label
         self._editions: dict[str, dict[int, str]] = {}
         self._covers: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Cube, (self.stack, self.profile)
 
+    def __repr__(self) -> str:
+        rows, columns = self.grid.shape
+        span = f" from {self.days[0]} to {self.days[-1]}" if self.days else ""
+        return f"<Cube {self.label}: {rows} x {columns} cells, {len(self.days)} days{span}>"
+
     def to_xarray(self) -> xr.Dataset:
+        """Every variable, lazily, with axes (time, y, x)."""
         return self.stack.to_xarray()
 
     def resolve(self, pattern: str, day: date) -> str:
@@ -130,13 +143,19 @@ class Cube:
         return self._covers[name]
 
 
-def open_cube(
-    source: Cube | Source, profile: Profile | str | Path | None = None, fallback: Profile | None = None
-) -> Cube:
-    """Open a netCDF file, a Zarr store, a folder of either, or a dataset.
+def open_cube(cube: Cube | Source, profile: ProfileLike | None = None) -> Cube:
+    """Open a netCDF file, a Zarr store, a folder of either, or an `xarray.Dataset`.
 
-    Its profile is the given one, else the one that a built cube carries, else `fallback`, else FireCube's.
+    Its profile is the given one, else the one that a built cube carries, else FireCube's.
+
+    Example:
+        cube = fotia.open_cube("cube.nc", profile={"extends": "firecube", "daily": {"sminx": None}})
     """
+    return open_with_fallback(cube, profile, None)
+
+
+def open_with_fallback(source: Cube | Source, profile: ProfileLike | None, fallback: Profile | None) -> Cube:
+    """As `open_cube`, with `fallback` in the place of FireCube's profile."""
     if isinstance(source, Cube) and profile is None:
         return source
     chosen = load_profile(profile or fallback)

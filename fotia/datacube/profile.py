@@ -1,5 +1,6 @@
 """A profile declares what a cube's variables mean. No other module knows a variable's name."""
 
+from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -86,6 +87,12 @@ class Index(Settings):
 
 
 class Profile(Settings):
+    """What a cube's variables mean. Wherever a function takes one, a dictionary or a file's path will do.
+
+    Example:
+        profile = fotia.Profile.of({"extends": "firecube", "daily": {"sminx": None}})
+    """
+
     name: str = "custom"
     crs: str | None = None
     daily: dict[str, Feature] = {}
@@ -113,6 +120,9 @@ class Profile(Settings):
             raise ValueError(f"{min(both)} is both daily and static")
         return self
 
+    def __repr__(self) -> str:
+        return f"<Profile {self.name}: {len(self.daily)} daily and {len(self.static)} static features>"
+
     @property
     def features(self) -> dict[str, Feature]:
         """In channel order: daily, then static."""
@@ -135,10 +145,16 @@ def firecube() -> Profile:
     return Profile.from_file(Path(__file__).with_name("firecube.yaml"))
 
 
-def load_profile(profile: Profile | str | Path | None) -> Profile:
-    """A profile, `firecube` (the default), a profile file, or a project file that has one."""
+# A profile; its keys and values; `firecube`; or the path of a profile file, or of a project file that has one.
+ProfileLike = Profile | Mapping[str, Any] | str | Path
+
+
+def load_profile(profile: ProfileLike | None) -> Profile:
+    """FireCube's by default."""
     if isinstance(profile, Profile):
         return profile
+    if isinstance(profile, Mapping):
+        return Profile.of(dict(profile))
     if profile in (None, "firecube"):
         return firecube()
     path = Path(str(profile))

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError
-from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite
+from fotia.base.files import atomic_write, exclusive
+from fotia.base.ownership import require_own
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import netcdf_lock
 from fotia.datacube.zarr_transaction import changed_files
@@ -67,7 +68,7 @@ def new_cube(
     stamps = pd.DatetimeIndex(np.asarray(times))
     limits.refuse_above(limits.DAYS, len(stamps), "days")
     with exclusive(path):
-        refuse_to_overwrite(path)
+        require_own(path)
         with atomic_write(path) as draft:
             _write_axes(draft, grid, stamps, {"Conventions": "CF-1.8", **(attrs or {})}, scalars or {})
             with closing(ZarrStore(draft, compress) if _wants_zarr(path) else NetcdfStore(draft, compress)) as store:

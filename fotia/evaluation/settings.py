@@ -2,14 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from fotia.base.days import parse_years
-from fotia.base.settings import ConfigPath, OneOrMany, Settings
+from fotia.base.days import Days, Years
+from fotia.base.settings import ConfigPath, DayRanges, OneOrMany, Settings, YearList
 from fotia.evaluation.number_lists import parse_numbers
 
 
@@ -19,6 +19,10 @@ def _in_tens(given: Any) -> list[float]:
 
 def _in_ones(given: Any) -> list[float]:
     return parse_numbers(given, step=1)
+
+
+def _largest_first(given: Any) -> Any:
+    return _in_ones(given)[::-1] if isinstance(given, str) else given
 
 
 def _not_fractions(percentiles: list[float]) -> list[float]:
@@ -34,61 +38,74 @@ Percentiles = Annotated[
     BeforeValidator(_in_tens),
     AfterValidator(_not_fractions),
 ]
-YearList = Annotated[list[Annotated[int, Field(ge=1)]], BeforeValidator(parse_years)]
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
-DayRanges = Annotated[list[Annotated[str, BeforeValidator(str)]], OneOrMany]
 Names = Annotated[list[str], OneOrMany]
 Unit = Literal["probability", "percent", "index"]
 
 
+# A number, several, or a text such as `40..90`.
+Numbers = float | str | Iterable[float | str]
+
+_LONGEST_FOLDER_NAME = 60
+
+
 class CachedSettings(Settings):
-    # Where day statistics and models' maps are kept; by default `.fotia-days` beside `out`.
-    cache: ConfigPath | None = None
-    # Past this size a run removes the files of earlier runs, the longest unused first.
-    cache_gigabytes: Annotated[float, Field(ge=0)] = 5
-    out: ConfigPath | None = None
+    out: ConfigPath | None = Field(None, description="The folder to write to.")
+    cache: ConfigPath | None = Field(
+        None, description="Where day statistics and models' maps are kept; by default .fotia-days beside the results."
+    )
+    cache_gigabytes: float = Field(5, ge=0, description="Past this size, the cache's longest unused files are removed.")
+
+
+class CachedOptions(TypedDict, total=False):
+    out: str | Path
+    cache: str | Path
+    cache_gigabytes: float
 
 
 class ScoringSettings(CachedSettings):
     """What `evaluate` and `ensemble` share."""
 
-    # The scored days are those of `days`, and the `months` of each year in `season`.
-    season: YearList = []
-    months: Months = [7, 8, 9]
-    days: DayRanges = []
-    percentiles: Percentiles = [40, 50, 60, 70, 80, 90]
-    # Percent of the land flagged when forecasts are compared at equal area, and the one that the verdict uses.
-    areas: Annotated[list[Area], Field(max_length=20), BeforeValidator(_in_ones)] = [1, 5, 10, 20]
-    verdict_area: Area = 10
-    # The forecast in use today, which the verdict is about; by default the cube's first index.
-    reference: str | None = None
-    # Whether to score the profile's indices and a fire climatology too.
-    baselines: bool = True
-    # By default the models' training years.
-    climatology_years: YearList | None = None
-    # In cells: the standard deviation of the Gaussian that spreads past fires.
-    climatology_smoothing: Annotated[PositiveFloat, Field(le=1000)] = 8
-    # Any polygon file, and its attribute that names the regions.
-    regions: ConfigPath | None = None
-    region_field: str = "name"
-    # Days that the figures show, in place of representative ones.
-    show_days: DayRanges = []
-    resamples: Annotated[int, Field(ge=100, le=20_000)] = 1000
-    block_days: PositiveInt = 5
-    seed: NonNegativeInt = 0
-    report: bool = True
-    # Whether to log to MLflow; by default only when a model is scored.
-    track: bool | None = None
+    season: YearList = Field([], description="A year whose season is scored; may be repeated.")
+    months: Months = Field([7, 8, 9], description="The months of a season, such as 5..10.")
+    days: DayRanges = Field([], description="DAY or FROM..TO, in place of a season; may be repeated.")
+    percentiles: Percentiles = Field(
+        [40, 50, 60, 70, 80, 90], description="Of daily recall, such as 40..90, 40..90:5 or 50,75."
+    )
+    areas: Annotated[list[Area], BeforeValidator(_in_ones)] = Field(
+        [1, 5, 10, 20], max_length=20, description="Percent of the land flagged when forecasts are compared."
+    )
+    verdict_area: Area = Field(10, description="Percent of the land flagged for the verdict.")
+    reference: str | None = Field(None, description="The forecast in use today; by default the cube's first index.")
+    baselines: bool = Field(True, description="Score the cube's indices and a fire climatology too.")
+    climatology_years: YearList | None = Field(None, description="Its years; by default the training years.")
+    climatology_smoothing: float = Field(
+        8, gt=0, le=1000, description="In cells: the standard deviation of the Gaussian that spreads past fires."
+    )
+    regions: ConfigPath | None = Field(None, description="A polygon file to break the results down by.")
+    region_field: str = Field("name", description="Its attribute with the regions' names.")
+    show_days: DayRanges = Field([], description="A day for the figures to show; may be repeated.")
+    resamples: int = Field(1000, ge=100, le=20_000, description="Of the bootstrap.")
+    block_days: int = Field(5, ge=1, description="The fewest days in a block of the bootstrap.")
+    seed: int = Field(0, ge=0, description="Seeds the bootstrap.")
+    report: bool = Field(True, description="Write report.html and the figures.")
+    track: bool | None = Field(None, description="Log to MLflow; by default if a model is scored.")
 
-    def with_days(self, season: list[str] | None, days: list[str] | None) -> Self:
-        """Either of them, once given, replaces both."""
-        return self.updated(season=season or [], days=days or []) if season or days else self
+    def updated(self, **options: Any) -> Self:
+        """`season` or `days`, once given, replaces both."""
+        given = {name: value for name, value in options.items() if value is not None}
+        cleared: dict[str, Any] = {"season": [], "days": []} if given.keys() & {"season", "days"} else {}
+        return super().updated(**(cleared | given))
 
     def folder(self, prefix: str, forecasts: Sequence[Path]) -> Path:
         """`out`, or else a folder such as `evaluation-model_2021` that a run on other forecasts or days leaves be."""
-        parts = [*(path.resolve().stem for path in forecasts), *map(str, self.season), *self.days] or ["baselines"]
-        name = re.sub(r"[^\w-]+", "_", "_".join(parts))
-        name = name if len(name) <= 60 else f"{name[:50]}_{zlib.crc32(name.encode()):08x}"
+        parts = [path.resolve().stem for path in forecasts] + [str(year) for year in self.season] + self.days
+        uses_months = self.season or not self.days
+        if uses_months and self.months != ScoringSettings.model_fields["months"].default:
+            parts.append("-".join(["months", *map(str, self.months)]))
+        name = re.sub(r"[^\w-]+", "_", "_".join(parts)) or "baselines"
+        if len(name) > _LONGEST_FOLDER_NAME:
+            name = f"{name[:50]}_{zlib.crc32(name.encode()):08x}"
         return self.out or Path(f"{prefix}-{name}")
 
     @property
@@ -96,32 +113,62 @@ class ScoringSettings(CachedSettings):
         return sorted({*self.areas, self.verdict_area})
 
 
+class ScoringOptions(CachedOptions, total=False):
+    season: Years
+    months: Numbers
+    days: Days
+    percentiles: Numbers
+    areas: Numbers
+    verdict_area: float
+    reference: str
+    baselines: bool
+    climatology_years: Years
+    climatology_smoothing: float
+    regions: str | Path
+    region_field: str
+    show_days: Days
+    resamples: int
+    block_days: int
+    seed: int
+    report: bool
+    track: bool
+
+
 class EvaluateSettings(ScoringSettings):
-    models: Annotated[list[ConfigPath], OneOrMany] = []
-    maps: Annotated[list[ConfigPath], OneOrMany] = []
-    # Variables of the cube to score, besides the profile's indices.
-    variables: Names = []
-    # By forecast: a cell is flagged when its value, as stored, is strictly above this.
-    thresholds: dict[str, float] = {}
-    # By stored maps: what their values are, where the values and their labels leave that open.
-    units: dict[str, Unit] = {}
-    # Bring maps on another grid onto the cube's, each cell taking the value at its centre.
-    regrid: bool = False
-    # A model's map in this folder is reused if it has the same inputs. The command takes `map.out`.
-    map_folder: ConfigPath | None = None
+    models: Annotated[list[ConfigPath], OneOrMany] = Field(
+        [], description="A model made by `fotia train`; may be repeated."
+    )
+    maps: Annotated[list[ConfigPath], OneOrMany] = Field(
+        [], description="Stored maps: netCDF, Zarr or a folder; may be repeated."
+    )
+    variables: Names = Field([], description="A variable of the cube to score; may be repeated.")
+    thresholds: dict[str, float] = Field(
+        {}, description="By forecast, as in fwi=38: it flags the cells whose stored value is above this."
+    )
+    units: dict[str, Unit] = Field({}, description="By stored maps: whether they hold a probability, percent or index.")
+    regrid: bool = Field(False, description="Bring maps on another grid onto the cube's.")
+    map_folder: ConfigPath | None = Field(
+        None, description="A model's map in this folder is reused if it has the same inputs. The command takes map.out."
+    )
+
+    def updated(self, **options: Any) -> Self:
+        """Thresholds and units join those that are there."""
+        for name in ("thresholds", "units"):
+            if isinstance(options.get(name), Mapping):
+                options[name] = getattr(self, name) | dict(options[name])
+        return super().updated(**options)
 
 
 class EnsembleSettings(ScoringSettings):
-    # Besides mean, median and max: `min`, `quantile-0.75`, `vote-3`.
-    rules: Names = []
+    rules: Names = Field([], description="Also score min, quantile-0.75, vote-3 and the like; may be repeated.")
 
 
 class CalibrateSettings(CachedSettings):
-    # By default every day of the model's validation years.
-    days: DayRanges = []
-    months: Months = list(range(1, 13))
-    # Percent of the validation days' land that lies in class 2 and up, 3 and up, 4 and up, and 5.
-    class_areas: tuple[Area, Area, Area, Area] = (50, 20, 5, 1)
+    days: DayRanges = Field([], description="FROM..TO within the validation years; by default all their days.")
+    months: Months = Field(list(range(1, 13)), description="The months to use, such as 5..10.")
+    class_areas: Annotated[tuple[Area, Area, Area, Area], BeforeValidator(_largest_first)] = Field(
+        (50, 20, 5, 1), description="Percent of those days' land in class 2 and up, 3 and up, 4 and up, and 5."
+    )
 
     @model_validator(mode="after")
     def _falling(self) -> Self:

@@ -5,65 +5,80 @@ from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 import xarray as xr
 
 from fotia.base.cluster import over_days
-from fotia.base.days import Days, describe_days, parse_days
+from fotia.base.days import Days, day_ranges, describe_days, parse_days
 from fotia.base.errors import FotiaError
 from fotia.base.files import exclusive
+from fotia.base.options import lists_options, with_options
+from fotia.base.ownership import require_own
 from fotia.base.progress import log, progress
-from fotia.datacube.cube import Cube, open_cube
+from fotia.datacube.cube import Cube, open_with_fallback
 from fotia.datacube.grid import Grid
 from fotia.datacube.inputs import MissingInput
 from fotia.datacube.netcdf import write_netcdf
-from fotia.datacube.profile import Profile
+from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source, Stack
 from fotia.forecast.map_file import map_dataset, map_path, stored_attributes
 from fotia.forecast.mapper import Mapper
 from fotia.forecast.model import Model, load_model
-from fotia.forecast.settings import EngineSettings
+from fotia.forecast.settings import EngineOptions, EngineSettings
 
 
+@lists_options(EngineSettings)
 def predict(
     cube: Cube | Source,
     model: Model | str | Path,
     days: Days = "latest",
     *,
-    profile: Profile | str | Path | None = None,
-    **engine: Any,
+    profile: ProfileLike | None = None,
+    **options: Unpack[EngineOptions],
 ) -> xr.Dataset:
-    """The days' maps in memory, as their files would hold them. `engine` takes the fields of EngineSettings."""
+    """The days' maps in memory, as their files would hold them.
+
+    Example:
+        maps = fotia.predict("cube.nc", "model", "2021-07-20..2021-07-22")
+        print(maps.fire_probability.max().item())
+    """
+    (engine,) = with_options(options, EngineSettings())
     model = load_model(model)
-    mapper = Mapper(open_for(model, cube, profile), EngineSettings.of(engine))
+    mapper = Mapper(open_for(model, cube, profile), engine)
     maps = [map_dataset(mapper.map(model, day)) for day in progress(_days(days, mapper.cube), "Mapping")]
     return xr.concat(maps, "time", data_vars="minimal", join="exact", combine_attrs="drop_conflicts")
 
 
+@lists_options(EngineSettings)
 def write_maps(
     cube: Cube | Source,
     model: Model | str | Path,
-    days: Days,
-    out: str | Path,
+    days: Days = "latest",
+    out: str | Path = "maps",
     *,
-    profile: Profile | str | Path | None = None,
+    profile: ProfileLike | None = None,
     overwrite: bool = False,
-    **engine: Any,
+    **options: Unpack[EngineOptions],
 ) -> pd.DataFrame:
     """Write `out/<day>.nc` for each day, skipping those already made from the same model and inputs.
 
     A map whose inputs have changed is made again; a file of another model only with `overwrite`.
     Days without inputs raise an error once the others are written. Returns `date`, `path` and `written`.
+
+    Example:
+        fotia.write_maps("cube.nc", "model", "2021-07-20..2021-07-22", "maps")
     """
-    model, settings, folder = load_model(model), EngineSettings.of(engine), Path(out).absolute()
+    (settings,) = with_options(options, EngineSettings())
+    model = load_model(model)
+    folder = Path(out).absolute()
     cube = open_for(model, cube, profile)
     model.features.require_in(cube)
     wanted = _days(days, cube)
     with exclusive(folder / "maps"):
-        if not overwrite:
-            _refuse_foreign_files(folder, wanted, model, cube)
+        for day in wanted:
+            require_own(map_path(folder, day), partial(_other_map, model=model, grid=cube.grid), overwrite=overwrite)
         work = over_days(partial(_write_days, cube, model, settings, folder), wanted, settings.scheduler)
         outcomes = dict(sorted(progress(work, "Mapping", len(wanted))))
     if missing := {day: cause for day, cause in outcomes.items() if isinstance(cause, str)}:
@@ -74,32 +89,26 @@ def write_maps(
     return pd.DataFrame(rows, columns=["date", "path", "written"])
 
 
-def open_for(model: Model, cube: Cube | Source, profile: Profile | str | Path | None = None) -> Cube:
+def open_for(model: Model, cube: Cube | Source, profile: ProfileLike | None = None) -> Cube:
     """The cube under the given profile, else its own, else the one that the model was trained with."""
-    return open_cube(cube, profile, fallback=model.training.profile)
+    return open_with_fallback(cube, profile, model.training.profile)
 
 
 def _days(days: Days, cube: Cube) -> list[date]:
     if not cube.days:
         raise FotiaError(f"{cube.label} has no daily variable.")
-    items = [days] if isinstance(days, str | date) else days
-    return parse_days(
-        [item.lower().replace("latest", str(cube.days[-1])) if isinstance(item, str) else item for item in items]
-    )
+    return parse_days(text.lower().replace("latest", str(cube.days[-1])) for text in day_ranges(days))
 
 
-def _refuse_foreign_files(folder: Path, days: list[date], model: Model, cube: Cube) -> None:
-    for path in (map_path(folder, day) for day in days):
-        attributes = stored_attributes(path)
-        if attributes is not None and (attributes.get("model_hash") != model.hash or not _is_on(path, cube.grid)):
-            raise FotiaError(
-                f"{path} was not made by this model on this grid. Choose another folder, or give --overwrite."
-            )
-
-
-def _is_on(path: Path, grid: Grid) -> bool:
-    with closing(Stack(path)) as stored:
-        return stored.grid.matches(grid)
+def _other_map(path: Path, model: Model, grid: Grid) -> str | None:
+    try:
+        stored = Stack(path)
+    except FotiaError:
+        # A damaged map is made again, but a readable file that is no map belongs to somebody.
+        return None if stored_attributes(path) is None else "is not a map"
+    with closing(stored):
+        is_own = stored.attrs.get("model_hash") == model.hash and stored.grid.matches(grid)
+    return None if is_own else "was not made by this model on this grid"
 
 
 def _write_days(

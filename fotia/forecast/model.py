@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
 import pandas as pd
 
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
     from fotia.forecast.networks import Network
 
-# Makes a user's own network from the number of channels. A bare module sees one day's 25 x 25 patch.
-NetworkFactory = Callable[[int], "Module"]
+# A user's own network, or what makes it from the number of channels. A bare module sees one day's 25 x 25 patch.
+OwnNetwork = Union["Module", Callable[[int], "Module"]]
 
 KIND = "forecast"
 
@@ -62,7 +62,7 @@ class Model:
     bundle: Bundle
     features: Features
     training: Training
-    factory: NetworkFactory | None = None
+    factory: OwnNetwork | None = None
 
     @property
     def path(self) -> Path:
@@ -107,14 +107,14 @@ class Model:
         return [network.eval() for network in networks]
 
 
-def own_network(factory: NetworkFactory, channels: int) -> "Network":
+def own_network(factory: OwnNetwork, channels: int) -> "Network":
     from fotia.forecast.networks import Network
 
     module = factory(channels)
     return module if isinstance(module, Network) else Network(module)
 
 
-def load_model(path: Model | str | Path, network: NetworkFactory | None = None) -> Model:
+def load_model(path: Model | str | Path, network: OwnNetwork | None = None) -> Model:
     """Open a model. `network` is needed only for one whose network has layers that fotia cannot describe."""
     if isinstance(path, Model):
         return path

@@ -2,46 +2,54 @@
 
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import torch
 
 from fotia.base.errors import FotiaError
-from fotia.base.files import refuse_to_overwrite
+from fotia.base.options import lists_options, with_options
+from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
-from fotia.datacube.profile import Profile
+from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.forecast.members import Members
-from fotia.forecast.model import Model, NetworkFactory, Training, day_fingerprint, load_model, own_network, save_model
+from fotia.forecast.model import Model, OwnNetwork, Training, day_fingerprint, load_model, own_network, save_model
 from fotia.forecast.networks import Network, build_network
 from fotia.forecast.sample_scores import sample_scores
 from fotia.forecast.samples.patches import Samples, load_samples
 from fotia.forecast.samples.sampling import SPLITS
 from fotia.forecast.samples.settings import Years
-from fotia.forecast.settings import TrainSettings
+from fotia.forecast.settings import TrainOptions, TrainSettings
 from fotia.learning.fitting import fit, workspace
 from fotia.learning.tracking import Run
 
 
+@lists_options(TrainSettings)
 def train(
     cube: Cube | Source,
     out: str | Path,
     settings: TrainSettings | None = None,
     *,
-    network: str | NetworkFactory | None = None,
-    profile: Profile | str | Path | None = None,
-    **options: Any,
+    network: str | OwnNetwork | None = None,
+    profile: ProfileLike | None = None,
+    **options: Unpack[TrainOptions],
 ) -> Model:
     """Train a model into the new folder `out`; after an interruption, the same call resumes.
 
-    `options` are fields of TrainSettings. `network` is one of the paper's, or a function that makes your
-    own from the number of channels.
+    `network` is the name of one of the paper's, a `torch.nn.Module`, or a function that makes one from the number of
+    channels. `settings` is a project's `train` section, which the options override.
+
+    Example:
+        model = fotia.train("cube.nc", "my-model", network="basic-cnn", epochs=1, sampling={"max_positives": 50})
+        print(model.score_table())
     """
     factory = network if callable(network) else None
-    settings = (settings or TrainSettings()).updated(network="custom" if factory else network, **options)
-    cube, out = open_cube(cube, profile), Path(out).absolute()
-    refuse_to_overwrite(out)
+    (settings,) = with_options(options, settings or TrainSettings())
+    settings = settings.updated(network=network if factory is None else "custom")
+    cube = open_cube(cube, profile)
+    out = Path(out).absolute()
+    require_own(out)
     if not cube.profile.features:
         raise FotiaError(f"The profile {cube.profile.name!r} has no `daily` or `static` feature to learn from.")
     cube.require([feature.variable or name for name, feature in cube.profile.features.items()])
@@ -74,9 +82,11 @@ def train(
     return load_model(out, factory)
 
 
-def _member(number: int, channels: int, settings: TrainSettings, factory: NetworkFactory | None) -> Network:
+def _member(number: int, channels: int, settings: TrainSettings, factory: OwnNetwork | None) -> Network:
     torch.manual_seed(settings.seed * 1000 + number)
-    return own_network(factory, channels) if factory else build_network(settings.network, channels, settings.seamless)
+    if factory is None:
+        return build_network(settings.network, channels, settings.seamless)
+    return own_network(factory, channels)
 
 
 def _sample_counts(samples: Samples) -> dict[str, dict[str, int]]:

@@ -1,5 +1,6 @@
 """The Lightning set-up of every training run: seeded, logged, and resumed after an interruption."""
 
+import io
 import logging
 import shutil
 import time
@@ -20,7 +21,8 @@ from rich.console import Console
 
 from fotia.base.digest import digest
 from fotia.base.errors import explaining
-from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite, write_text
+from fotia.base.files import atomic_write, exclusive, write_text
+from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.learning.settings import Hardware
 from fotia.learning.tracking import Run, tracked
@@ -46,7 +48,7 @@ def workspace(out: Path, settings: Mapping[str, Any], data_version: str) -> Iter
         return
     run_file = folder / "run-id"
     with exclusive(out):
-        refuse_to_overwrite(out)
+        require_own(out)
         with tracked(out.name, resume=run_file.read_text() if run_file.exists() else None) as run:
             write_text(run_file, run.id)
             run.log_settings(settings)
@@ -103,7 +105,9 @@ class _EachEpoch(pl.callbacks.Checkpoint):
     """Lightning runs a Checkpoint after the module's own end of epoch, whose changes must be saved too."""
 
     def __init__(self, checkpoint: Path, run: Run | None, seed: int) -> None:
-        self.checkpoint, self.run, self.seed = checkpoint, run, seed
+        self.checkpoint = checkpoint
+        self.run = run
+        self.seed = seed
 
     def on_train_epoch_start(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         self.started = time.monotonic()
@@ -130,8 +134,11 @@ class _EachEpoch(pl.callbacks.Checkpoint):
 
 class _WholeCheckpoints(TorchCheckpointIO):
     def save_checkpoint(self, checkpoint: dict[str, Any], path: Any, storage_options: Any = None) -> None:
+        # PyTorch's own writer reports a full disk as any other RuntimeError.
+        content = io.BytesIO()
+        torch.save(checkpoint, content)
         with atomic_write(Path(path)) as draft:
-            torch.save(checkpoint, draft)
+            draft.write_bytes(content.getbuffer())
 
     def load_checkpoint(self, path: Any, map_location: Any = None, weights_only: Any = None) -> dict[str, Any]:
         problem = f"Cannot resume from {path}; remove it to start again"

@@ -6,6 +6,7 @@ from pathlib import Path
 from fotia.base.derived_files import copy_if_changed
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import read_versioned_json, write_json
+from fotia.base.ownership import require_own
 from fotia.base.settings import Settings
 from fotia.forecast.map_file import map_path
 
@@ -47,8 +48,7 @@ class Issue(Settings):
 class Archive:
     def __init__(self, folder: Path, rehearsal: bool = False) -> None:
         self.folder = folder
-        if folder.exists() and not (folder / "issues").is_dir() and any(folder.iterdir()):
-            raise FotiaError(f"{folder} holds files that `fotia nightly` did not write. Choose another folder.")
+        require_own(folder, _other_work)
         # Each day's issues, oldest first.
         self.issues: dict[date, list[Issue]] = {}
         for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{_RECORD_FILE}")), key=lambda i: i.number):
@@ -74,3 +74,7 @@ def read_record(path: Path) -> dict[str, object]:
     """One of the folder's JSON files, without its version."""
     with explaining(f"{path} is damaged", ValueError, KeyError, TypeError, AttributeError):
         return read_versioned_json(path, FORMAT_VERSION)
+
+
+def _other_work(folder: Path) -> str | None:
+    return None if (folder / "issues").is_dir() else "holds files that `fotia nightly` did not write"

@@ -1,25 +1,28 @@
 """One night's run: take in the new files, issue what is due, score what is known, renew the page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import Unpack
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from fotia.base.errors import FotiaError
+from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import exclusive
+from fotia.base.options import lists_options, with_options
 from fotia.base.progress import log
 from fotia.datacube.build.cubes import append_cube
 from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.weather.settings import FwiSettings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
-from fotia.datacube.profile import Profile
+from fotia.datacube.profile import ProfileLike
 from fotia.evaluation.calibration import load_calibration
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
-from fotia.forecast.settings import EngineSettings
+from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.issuer import Clock, Issuer
 from fotia.nightly.page import write_page
@@ -27,6 +30,18 @@ from fotia.nightly.scores import update_scores
 from fotia.nightly.settings import NightlySettings
 
 
+class NightlyOptions(EngineOptions, total=False):
+    out: str | Path
+    title: str
+    districts: Mapping[str, str | Path]
+    days_ahead: int
+    deadline_hour: int
+    timezone: str | ZoneInfo
+    forecast_max_age: int
+    catch_up_days: int
+
+
+@lists_options(NightlySettings, EngineSettings)
 def run_nightly(
     cube: str | Path,
     model: Model | str | Path,
@@ -34,19 +49,29 @@ def run_nightly(
     *,
     sources: BuildSettings | None = None,
     fwi: FwiSettings | None = None,
-    profile: Profile | str | Path | None = None,
-    engine: EngineSettings | None = None,
-    now: datetime | None = None,
+    profile: ProfileLike | None = None,
+    now: datetime | str | None = None,
+    **options: Unpack[NightlyOptions],
 ) -> pd.DataFrame:
-    """Returns `date`, `folder`, `written`, `late` and `notes` for each day that is coming or was made up for.
+    """Take in the new files, and issue the maps, tables and page for the coming days.
 
-    Without `sources` the cube is taken as it is. `now` rehearses a night, into `<out>-rehearsal`.
+    `settings`, `sources` and `fwi` are a project's `nightly`, `build` and `fwi` sections. Without `sources` the cube is
+    taken as it is. `now` rehearses a night, into `<out>-rehearsal`. Returns `date`, `folder`, `written`, `late` and
+    `notes` for each day that is coming or was made up for.
+
+    Example:
+        project = fotia.load_project()
+        fotia.run_nightly(project.cube, project.model, project.nightly, sources=project.build, fwi=project.fwi)
     """
-    settings, model = settings or NightlySettings(), load_model(model)
+    settings, engine = with_options(options, settings or NightlySettings(), EngineSettings())
+    model = load_model(model)
     calibration = load_calibration(model.path, model.hash)
     if calibration is None:
         raise FotiaError(f"{model.path} has no danger classes yet. Run `fotia calibrate` once.")
-    out, clock = settings.out or Path("products"), Clock.of(settings, now)
+    with explaining(f"{now!r} is not a time such as 2021-08-02T18:00", ValueError):
+        now = None if now is None else datetime.fromisoformat(str(now))
+    out = settings.out or Path("products")
+    clock = Clock.of(settings, now)
     if clock.rehearsal:
         out = out.parent / f"{out.name}-rehearsal"
         settings = settings.updated(title=f"REHEARSAL. {settings.title}")

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fotia.base.derived_files import write_if_changed
 from fotia.evaluation.calibration import CLASS_NAMES
-from fotia.evaluation.house_style import danger_colours
+from fotia.evaluation.figure_style import danger_colours
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.districts import OUTLINES_FILE
 from fotia.nightly.scores import AREAS, pooled

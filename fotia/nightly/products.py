@@ -15,7 +15,7 @@ from fotia.datacube.cube import Cube
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import write_netcdf
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration
-from fotia.evaluation.house_style import MUTED, danger_colours, draw_map, house_style, png_of
+from fotia.evaluation.figure_style import MUTED, danger_colours, draw_map, house_style, png_of
 from fotia.forecast.map_file import map_dataset, map_variable
 from fotia.forecast.mapper import DayMap
 from fotia.nightly.archive import MAP_FILE, Issue

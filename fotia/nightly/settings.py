@@ -1,6 +1,5 @@
 """Settings for the nightly run."""
 
-from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from pydantic import Field
@@ -10,17 +9,13 @@ from fotia.datacube.readers.settings import Zones
 
 
 class NightlySettings(Settings):
-    # By default `products` in the working folder.
-    out: ConfigPath | None = None
-    title: str = "Wildfire danger"
-    districts: Zones | None = None
-    # The most coming days to map. The first must have inputs; the others are mapped as far as theirs reach.
-    days_ahead: Annotated[int, Field(ge=1, le=46)] = 3
-    # A day counts as coming until this hour of its morning. After it, its map is never replaced.
-    deadline_hour: Annotated[int, Field(ge=0, le=23)] = 9
-    # Such as Europe/Athens; by default the machine's.
-    timezone: ZoneInfo | None = None
-    # The most days that a forecast may be older than tonight's, when that has not arrived.
-    forecast_max_age: Annotated[int, Field(ge=0, le=46)] = 1
-    # How far back missed days are made up for.
-    catch_up_days: Annotated[int, Field(ge=0, le=366)] = 60
+    out: ConfigPath | None = Field(None, description="The folder to write to; by default `products` here.")
+    title: str = Field("Wildfire danger", description="On the page and the pictures.")
+    districts: Zones | None = Field(None, description="Polygons to rank: a `file`, and the `field` that names them.")
+    days_ahead: int = Field(3, ge=1, le=46, description="The most coming days to map. Only the first must have inputs.")
+    deadline_hour: int = Field(
+        9, ge=0, le=23, description="A day counts as coming until this hour. After it, its map is never replaced."
+    )
+    timezone: ZoneInfo | None = Field(None, description="Such as Europe/Athens; by default the machine's.")
+    forecast_max_age: int = Field(1, ge=0, le=46, description="How many days older than tonight's a forecast may be.")
+    catch_up_days: int = Field(60, ge=0, le=366, description="How far back missed days are made up for.")

@@ -3,28 +3,29 @@
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
-from fotia.base.days import describe_days, parse_days
+from fotia.base.days import Days, describe_days, parse_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.files import write_json
+from fotia.base.options import lists_options, with_options
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.cube import Cube
-from fotia.datacube.profile import Profile
+from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration, save_calibration
 from fotia.evaluation.report.output import replacing_results, write_figures
 from fotia.evaluation.season.calibration_fit import fit_calibration
 from fotia.evaluation.season.results import Evaluation, summarise
 from fotia.evaluation.season.scored import score_season
-from fotia.evaluation.settings import CalibrateSettings, ScoringSettings
+from fotia.evaluation.settings import CachedOptions, CalibrateSettings, Numbers, ScoringSettings
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
-from fotia.forecast.settings import EngineSettings
+from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast
-from fotia.workflows.scoring_run import climatologies, engine_settings, workplace
+from fotia.workflows.scoring_run import climatologies, workplace
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,23 +51,33 @@ class Calibrated:
         return "\n".join([*lines, "", self.classes.to_string(float_format="{:.3g}".format, na_rep="-")])
 
 
+class CalibrateOptions(CachedOptions, EngineOptions, total=False):
+    days: Days
+    months: Numbers
+    class_areas: Numbers
+
+
+@lists_options(CalibrateSettings, EngineSettings)
 def calibrate(
     cube: Cube | Source,
     model: Model | str | Path,
     settings: CalibrateSettings | None = None,
     *,
-    profile: Profile | str | Path | None = None,
-    engine: EngineSettings | None = None,
-    **options: Any,
+    profile: ProfileLike | None = None,
+    **options: Unpack[CalibrateOptions],
 ) -> Calibrated:
     """Write the calibration into the model's folder, in place of any earlier one.
 
-    `options` are fields of CalibrateSettings and EngineSettings. With `out`, the reliability diagram goes there.
+    With `out`, the reliability diagram goes there. `settings` is a project's `calibrate` section.
+
+    Example:
+        print(fotia.calibrate("cube.nc", "model", days="2019-07-15..2019-07-31"))
     """
-    engine = engine_settings(engine, options)
-    settings, model = (settings or CalibrateSettings()).updated(**options), load_model(model)
+    settings, engine = with_options(options, settings or CalibrateSettings(), EngineSettings())
+    model = load_model(model)
     cube = open_for(model, cube, profile)
-    days, scoring = _validation_days(cube, model, settings), ScoringSettings(report=False)
+    days = _validation_days(cube, model, settings)
+    scoring = ScoringSettings(report=False)
     with workplace(settings, "calibrate") as cache:
         maps = ModelMaps(Inference(cube, engine, cache), model)
         raw = score_season(cube, [model_forecast(maps, "model", None)], days, scoring, cache, engine.scheduler)
@@ -99,7 +110,7 @@ def _validation_days(cube: Cube, model: Model, settings: CalibrateSettings) -> l
 
 
 def _write(evaluation: Evaluation, out: Path) -> None:
-    from fotia.evaluation.house_style import house_style, png_of
+    from fotia.evaluation.figure_style import house_style, png_of
     from fotia.evaluation.report.charts import reliability_chart
 
     with replacing_results(out, "calibrate") as draft, house_style():

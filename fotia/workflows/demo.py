@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from fotia.base.errors import FotiaError
-from fotia.base.files import exclusive, write_text
+from fotia.base.derived_files import copy_if_changed
+from fotia.base.files import exclusive
+from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.base.settings import read_yaml
 from fotia.datacube.synth import synthesize
@@ -18,11 +19,18 @@ _PROJECT = Path(__file__).with_name("demo.yaml")
 
 
 def demo(out: str | Path = "demo") -> Evaluation:
-    """Make a cube, train, map and evaluate in the folder `out`. A second run reuses what the first made."""
+    """Make a synthetic cube, train, map and evaluate in the folder `out`. A second run reuses what the first made.
+
+    Example:
+        print(fotia.demo("demo"))
+    """
     folder = Path(out)
-    project, cube, model = folder / "fotia.yaml", folder / "cube.nc", folder / "model"
+    project = folder / "fotia.yaml"
+    cube = folder / "cube.nc"
+    model = folder / "model"
     with exclusive(project):
-        _claim(folder, project)
+        require_own(folder, _other_work)
+        copy_if_changed(project, _PROJECT)
         sections = read_yaml(project)
         if not cube.exists():
             log.info("Making a synthetic cube")
@@ -33,9 +41,9 @@ def demo(out: str | Path = "demo") -> Evaluation:
         return evaluate(cube, model, settings=EvaluateSettings.of(sections["evaluate"], project))
 
 
-def _claim(folder: Path, project: Path) -> None:
-    text = _PROJECT.read_text("utf-8")
-    if all(entry.name.startswith(".") for entry in folder.iterdir()):
-        write_text(project, text)
-    elif not project.is_file() or project.read_text("utf-8", "replace") != text:
-        raise FotiaError(f"{folder} holds other work than an unchanged demo. Choose another folder with --out.")
+def _other_work(folder: Path) -> str | None:
+    project = folder / "fotia.yaml"
+    if project.is_file() and project.read_bytes() == _PROJECT.read_bytes():
+        return None
+    is_empty = all(entry.name.startswith(".") for entry in folder.iterdir())
+    return None if is_empty else "holds other work than an unchanged demo"

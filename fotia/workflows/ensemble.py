@@ -1,41 +1,51 @@
 """Studies an ensemble: its members and the rules that combine them, from one inference pass."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from fotia.base.errors import FotiaError
+from fotia.base.options import lists_options, with_options
 from fotia.datacube.cube import Cube
-from fotia.datacube.profile import Profile
+from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import load_calibration
 from fotia.evaluation.season.agreement import with_ensemble_study
 from fotia.evaluation.season.results import Evaluation, summarise
 from fotia.evaluation.season.scored import score_season, wanted_days
-from fotia.evaluation.settings import EnsembleSettings
+from fotia.evaluation.settings import EnsembleSettings, ScoringOptions
 from fotia.evaluation.sources.members import ensemble_forecasts
 from fotia.evaluation.sources.stored_maps import cube_forecasts
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
-from fotia.forecast.settings import EngineSettings
+from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast
-from fotia.workflows.scoring_run import climatologies, engine_settings, held_indices, publish, workplace
+from fotia.workflows.scoring_run import climatologies, held_indices, publish, workplace
 
 
+class EnsembleOptions(ScoringOptions, EngineOptions, total=False):
+    rules: str | Sequence[str]
+
+
+@lists_options(EnsembleSettings, EngineSettings)
 def ensemble(
     cube: Cube | Source,
     model: Model | str | Path,
     settings: EnsembleSettings | None = None,
     *,
-    profile: Profile | str | Path | None = None,
-    engine: EngineSettings | None = None,
-    **options: Any,
+    profile: ProfileLike | None = None,
+    **options: Unpack[EnsembleOptions],
 ) -> Evaluation:
     """Score `<model>/member-0` and so on, `/mean`, `/median`, `/max` and any further `rules`, as `evaluate` does.
 
-    `options` are fields of EnsembleSettings and EngineSettings.
+    `settings` is a project's `ensemble` section, which the options override.
+
+    Example:
+        result = fotia.ensemble("cube.nc", "model", days="2021-07-25..2021-07-31", rules=["vote-2"])
+        print(result.tables["agreement"])
     """
-    engine = engine_settings(engine, options)
-    settings, model = (settings or EnsembleSettings()).updated(**options), load_model(model)
+    settings, engine = with_options(options, settings or EnsembleSettings(), EngineSettings())
+    model = load_model(model)
     if model.members < 2:
         raise FotiaError(f"{model.path} has one member. Train an ensemble with --members, or use `fotia evaluate`.")
     cube = open_for(model, cube, profile)

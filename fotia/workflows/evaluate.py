@@ -4,48 +4,60 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import xarray as xr
 
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube.cube import Cube, open_cube
-from fotia.datacube.profile import Profile
+from fotia.base.options import lists_options, with_options
+from fotia.base.settings import as_list
+from fotia.datacube.cube import Cube, open_with_fallback
+from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import load_calibration
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.results import Evaluation, summarise
 from fotia.evaluation.season.scored import score_season, wanted_days
-from fotia.evaluation.settings import EvaluateSettings
+from fotia.evaluation.settings import EvaluateSettings, ScoringOptions, Unit
 from fotia.evaluation.sources.stored_maps import cube_forecasts, stored_forecast
 from fotia.forecast.model import Model, load_model
-from fotia.forecast.settings import EngineSettings
+from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast, names_of
-from fotia.workflows.scoring_run import climatologies, engine_settings, held_indices, publish, workplace
+from fotia.workflows.scoring_run import climatologies, held_indices, publish, workplace
 
 OneModel = Model | str | Path
 Maps = Source | xr.DataArray
 
 
+class EvaluateOptions(ScoringOptions, EngineOptions, total=False):
+    variables: str | Sequence[str]
+    thresholds: Mapping[str, float]
+    units: Mapping[str, Unit]
+    regrid: bool
+    map_folder: str | Path
+
+
+@lists_options(EvaluateSettings, EngineSettings)
 def evaluate(
     cube: Cube | Source,
     models: OneModel | Sequence[OneModel] | None = None,
     maps: Maps | Sequence[Maps] | Mapping[str, Maps] | None = None,
     settings: EvaluateSettings | None = None,
     *,
-    profile: Profile | str | Path | None = None,
-    engine: EngineSettings | None = None,
-    **options: Any,
+    profile: ProfileLike | None = None,
+    **options: Unpack[EvaluateOptions],
 ) -> Evaluation:
     """Score each forecast on whole daily maps, and compare them. Files are written only if `out` is given.
 
-    `options` are fields of EvaluateSettings and EngineSettings. A mapping gives `maps` their names.
+    A mapping gives `maps` their names. `settings` is a project's `evaluate` section, which the options override.
+
+    Example:
+        result = fotia.evaluate("cube.nc", "model", days="2021-07-25..2021-07-31", areas=[5, 10])
+        print(result.verdict.headline)
     """
-    models = options.pop("model", models)
-    engine = engine_settings(engine, options)
-    settings = (settings or EvaluateSettings()).updated(**options)
-    loaded = [load_model(model) for model in _as_list(settings.models if models is None else models)]
-    cube = open_cube(cube, profile, fallback=loaded[0].training.profile if loaded else None)
+    settings, engine = with_options(options, settings or EvaluateSettings(), EngineSettings())
+    loaded = [load_model(model) for model in as_list(settings.models if models is None else models)]
+    cube = open_with_fallback(cube, profile, loaded[0].training.profile if loaded else None)
     days = wanted_days(cube, settings, [year for model in loaded for year in model.training.years.test])
     variables = list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
     stored = _named_maps(settings.maps if maps is None else maps, [*variables, *(model.name for model in loaded)])
@@ -95,10 +107,6 @@ def _stored_forecasts(
 def _named_maps(maps: Any, reserved: list[str]) -> list[tuple[str, Maps]]:
     if isinstance(maps, Mapping) and not isinstance(maps, xr.Dataset):
         return list(maps.items())
-    sources = _as_list(maps)
+    sources = as_list(maps)
     paths = [Path(s if isinstance(s, str | Path) else str(getattr(s, "name", None) or "maps")) for s in sources]
     return list(zip(names_of(paths, reserved), sources, strict=True))
-
-
-def _as_list(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [given]

@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
@@ -17,18 +16,14 @@ from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.settings import CachedSettings, ScoringSettings
 from fotia.evaluation.sources.baselines import climatology
 from fotia.forecast.model import Model
-from fotia.forecast.settings import EngineSettings
-
-
-def engine_settings(engine: EngineSettings | None, options: dict[str, Any]) -> EngineSettings:
-    """Takes the engine's own options (`tolerance`, `device`, `scheduler`, `method`) out of `options`."""
-    return (engine or EngineSettings()).updated(**{key: options.pop(key, None) for key in EngineSettings.model_fields})
+from fotia.forecast.samples.settings import Years
 
 
 @contextmanager
 def workplace(settings: CachedSettings, command: str) -> Iterator[Cache]:
     """Hold the results folder. The cache lies beside it, to serve its neighbours too; without one it is temporary."""
-    out, folder = settings.out, settings.cache
+    out = settings.out
+    folder = settings.cache
     with ExitStack() as stack:
         if out:
             stack.enter_context(claimed(out, command))
@@ -49,7 +44,7 @@ def climatologies(
     """The fire climatology, if there are years to make it from."""
     years = settings.climatology_years
     if years is None:
-        years = [year for model in models for year in model.training.years.train]
+        years = [year for model in models for year in model.training.years.train] if models else Years().train
     made = climatology(cube, years, days, settings.climatology_smoothing, cache) if settings.baselines else None
     return [made] if made else []
 

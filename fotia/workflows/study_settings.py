@@ -10,13 +10,11 @@ from fotia.base.settings import ConfigPath, OneOrMany, Settings
 
 
 class StudySettings(Settings):
-    networks: Annotated[list[str], OneOrMany, Field(min_length=1)] = [
-        "basic-cnn",
-        "deeper-cnn-1",
-        "deeper-cnn-2",
-        "convlstm",
-    ]
-    ensemble_network: str = "convlstm"
-    # With one member there is no ensemble study.
-    members: Annotated[int, Field(ge=1, le=limits.MEMBERS)] = 7
-    out: ConfigPath = Path("study")
+    networks: Annotated[list[str], OneOrMany] = Field(
+        ["basic-cnn", "deeper-cnn-1", "deeper-cnn-2", "convlstm"],
+        min_length=1,
+        description="A network to compare; may be repeated.",
+    )
+    ensemble_network: str = Field("convlstm", description="The network whose ensemble is studied.")
+    members: int = Field(7, ge=1, le=limits.MEMBERS, description="Of the ensemble; 1 leaves it out.")
+    out: ConfigPath = Field(Path("study"), description="The folder to write to.")

@@ -47,3 +47,20 @@ def test_any_text_parses_or_is_refused(text):
 
 def test_years():
     assert parse_years(["2009..2011, 2020", 2015]) == [2009, 2010, 2011, 2015, 2020]
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        pd.date_range("2021-02-01", "2021-02-28"),
+        pd.date_range("2021-02-01 10:00", periods=28, tz="Europe/Athens"),
+        pd.date_range("2021-02-01", "2021-02-28").to_numpy(),
+        pd.date_range("2021-02-01", "2021-02-28").to_series(),
+        pd.date_range("2021-02-01", "2021-02-28").to_series().to_xarray(),
+        pd.Period("2021-02"),
+        [pd.Timestamp("2021-02-28"), "2021-02-01..2021-02-27"],
+    ],
+    ids=lambda days: type(days).__name__,
+)
+def test_days_from_pandas_numpy_and_xarray(days):
+    assert parse_days(days) == [date(2021, 2, day) for day in range(1, 29)]

@@ -26,6 +26,12 @@ def test_a_full_disk_is_named_where_the_library_does_not_name_it(tmp_path, monke
         raise RuntimeError("NetCDF: HDF error")
 
 
+def test_a_fault_in_the_work_is_not_called_a_failed_write(tmp_path):
+    with pytest.raises(RuntimeError, match="shapes differ"), atomic_write(tmp_path / "map.nc"):
+        raise RuntimeError("shapes differ")
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_folder_never_replaces_a_full_one(tmp_path):
     write_text(tmp_path / "model" / "weights", "precious")
     with pytest.raises(FotiaError), atomic_write(tmp_path / "model") as draft:

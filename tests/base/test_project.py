@@ -38,7 +38,7 @@ def test_a_bad_project_file_names_its_fault(tmp_path, text, cause):
 def test_paths_start_from_the_file_and_options_win(tmp_path, encoding):
     text = "cube: κύβος.nc\r\nmodel: model\r\ntrain:\r\n  learning_rate: 1e-3\r\n  epochs: 4\r\n"
     (tmp_path / "project.yaml").write_bytes(text.encode(encoding))
-    project = load_project(tmp_path / "project.yaml", model=Path("other"), cube=None)
+    project = load_project(str(tmp_path / "project.yaml")).updated(model=Path("other"), cube=None)
     assert (project.cube, project.model) == (tmp_path / "κύβος.nc", Path("other"))
     settings = project.train.updated(epochs=2, members=None)
     assert (settings.epochs, settings.learning_rate, settings.members) == (2, 0.001, 1)

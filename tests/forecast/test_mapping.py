@@ -21,7 +21,7 @@ def dataset(synthetic_cube):
 
 @pytest.fixture(scope="module")
 def reference(synthetic_cube, trained_model):
-    return fotia.predict(synthetic_cube, trained_model, DAY, method="patchwise")
+    return fotia.predict(synthetic_cube, trained_model, DAY, engine="patchwise")
 
 
 def test_the_map_file(run, synthetic_cube, trained_model, reference, dataset, tmp_path):

@@ -91,7 +91,7 @@ def test_a_users_own_code_is_never_stored_and_maps_patch_by_patch(synthetic_cube
     with pytest.raises(FotiaError, match="author's own code"):
         fotia.predict(synthetic_cube, tmp_path / "model")
     default = fotia.predict(synthetic_cube, fotia.load_model(tmp_path / "model", OwnCode))
-    reference = fotia.predict(synthetic_cube, model, method="patchwise")
+    reference = fotia.predict(synthetic_cube, model, engine="patchwise")
     np.testing.assert_array_equal(default.fire_probability, reference.fire_probability)
 
 

@@ -14,7 +14,8 @@ from fotia.base.days import Days, days_between, describe_days, parse_days
 from fotia.base.derived_files import write_if_changed
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
-from fotia.base.files import exclusive, refuse_to_overwrite
+from fotia.base.files import exclusive
+from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.build.built_profile import built_profile, feature_of
@@ -44,7 +45,7 @@ def build_cube(settings: BuildSettings, out: str | Path, fwi: FwiSettings | None
     if settings.grid is None:
         raise FotiaError("Give the cube's `grid` and sources under `build` in the project file.")
     with exclusive(Path(out)):
-        refuse_to_overwrite(Path(out))
+        require_own(Path(out))
         for files in [*settings.daily.values(), *settings.classes.values(), *list(settings.fires.values())[:1]]:
             require_files(files.files)
         profile, grid = built_profile(settings, {}), target_grid(settings.grid)

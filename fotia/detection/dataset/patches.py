@@ -11,7 +11,8 @@ from rasterio.warp import transform as reproject_points
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError
-from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite, write_json
+from fotia.base.files import atomic_write, exclusive, write_json
+from fotia.base.ownership import require_own
 from fotia.base.progress import log, progress
 from fotia.base.spreadsheet import write_csv
 from fotia.detection.dataset.figures import draw_fire_pixels
@@ -32,7 +33,7 @@ def cut_patches(scenes: Sequence[Path | str], out: Path | str, settings: PatchSe
     """Write `out`/kfoldN/{images,masks}, a table of the patches and a plot of their fire pixels. Gives the table."""
     settings, out = settings or PatchSettings(), Path(out).resolve()
     with exclusive(out):
-        refuse_to_overwrite(out)
+        require_own(out)
         with atomic_write(out) as draft:
             draft.mkdir()
             table = _cut_scenes(scenes, draft, settings)

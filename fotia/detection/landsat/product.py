@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining, listed
-from fotia.detection import mtl
+from fotia.detection.landsat import mtl
 
 MOST_MEMBERS = 1000
 MOST_ARCHIVE_BYTES = 8_000_000_000

@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import atomic_write, exclusive, refuse_to_overwrite, write_json, write_text
+from fotia.base.files import atomic_write, exclusive, write_json, write_text
+from fotia.base.ownership import require_own
 from fotia.base.spreadsheet import write_csv
 from fotia.detection.dataset.figures import draw_fire_pixels, draw_side_by_side
 from fotia.detection.dataset.folds import Folds, open_folds
@@ -77,7 +78,7 @@ def _claim(out: Path, folds: Folds, recipe: Recipe) -> None:
     """A folder belongs to one set of patches and one recipe, so that its tables are never replaced by another's."""
     file, identity = out / "study.json", {"format_version": FORMAT_VERSION, "data": folds.version, **recipe.decisive()}
     if not file.exists():
-        refuse_to_overwrite(out)
+        require_own(out)
         with atomic_write(out) as draft:
             write_json(draft / file.name, identity)
     with explaining(f"{file} is damaged", ValueError, AttributeError):

@@ -46,7 +46,7 @@ def rgba_of(picture: bytes) -> np.ndarray:
 
 @cache
 def _palette(steps: int) -> bytes:
-    from fotia.evaluation.house_style import danger_colours
+    from fotia.evaluation.figure_style import danger_colours
 
     return bytes(3) + danger_colours(steps).tobytes()
 

@@ -13,7 +13,7 @@ from scipy.special import gammaincinv
 
 from fotia.evaluation.daily.day_statistics import HISTOGRAM_EDGES
 from fotia.evaluation.daily.scoring import ScoredDay
-from fotia.evaluation.house_style import INK, MUTED
+from fotia.evaluation.figure_style import INK, MUTED
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.season.comparison import CURVE_AREAS, Pair, recall_at, recall_curve
 from fotia.evaluation.season.results import Evaluation

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from fotia.evaluation import drawing
+from fotia.evaluation import figure_style
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.daily.thumbnails import halved
 from fotia.evaluation.number_lists import number_key
@@ -58,7 +58,7 @@ def colour_keys(evaluation: Evaluation) -> list[dict[str, Any]]:
     keys = []
     for forecast in evaluation.season.forecasts.values():
         limits = forecast.reading.colour_limits
-        colours = [f"#{colour.tobytes().hex()}" for colour in drawing.danger_colours(len(limits) + 1)]
+        colours = [f"#{colour.tobytes().hex()}" for colour in figure_style.danger_colours(len(limits) + 1)]
         labels = [f"{limit:.3g}" if len(limits) < 7 or step % 2 == 0 else "" for step, limit in enumerate(limits)]
         keys.append({"title": forecast.title, "steps": list(zip(colours, ["", *labels], strict=True))})
     return keys

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from fotia.evaluation.house_style import draw_map, house_style, png_of
+from fotia.evaluation.figure_style import draw_map, house_style, png_of
 from fotia.evaluation.report import charts
 from fotia.evaluation.report.map_sheets import Backdrop, days_to_show, map_sheet
 from fotia.evaluation.season.results import Evaluation

@@ -11,7 +11,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
 from fotia.base.days import parse_days
-from fotia.evaluation import drawing
+from fotia.evaluation import figure_style
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.daily.thumbnails import rgba_of, stride_for
 from fotia.evaluation.forecast import Forecast
@@ -35,10 +35,10 @@ class Backdrop:
     @classmethod
     def of(cls, season: Season) -> "Backdrop":
         stride = stride_for(season.cube.grid.shape)
-        land = drawing.land_of(season.cube, season.days[-1].day)[::stride, ::stride]
-        colours = np.where(land[..., None], drawing.rgb(drawing.UNSCORED), drawing.rgb(drawing.SEA))
-        coast = drawing.coastline(land) if min(land.shape) > 1 else []
-        return cls(stride, drawing.cell_aspect(season.cube.grid), colours, coast)
+        land = figure_style.land_of(season.cube, season.days[-1].day)[::stride, ::stride]
+        colours = np.where(land[..., None], figure_style.rgb(figure_style.UNSCORED), figure_style.rgb(figure_style.SEA))
+        coast = figure_style.coastline(land) if min(land.shape) > 1 else []
+        return cls(stride, figure_style.cell_aspect(season.cube.grid), colours, coast)
 
 
 def days_to_show(season: Season, leader: str) -> tuple[list[ScoredDay], list[ScoredDay]]:
@@ -75,15 +75,17 @@ def map_sheet(season: Season, backdrop: Backdrop, days: Sequence[ScoredDay]) -> 
     coast = Path.make_compound_path(*map(Path, backdrop.coast))
     for column, day in enumerate(days):
         left = column * (width + _COLUMN_GAP)
-        axes.text(left + width / 2, _TOP - 0.08, f"{day.day:%d %b %Y}", ha="center", color=drawing.MUTED)
+        axes.text(left + width / 2, _TOP - 0.08, f"{day.day:%d %b %Y}", ha="center", color=figure_style.MUTED)
         for row, forecast in enumerate(forecasts):
             top = _TOP + _ROW_GAP + row * row_height
             extent = left, left + width, top + height, top
             axes.imshow(_painted(backdrop, day, forecast), extent=extent, aspect="auto", interpolation="nearest")
             place = Affine2D().translate(0.5, 0.5).scale(width / columns, height / rows).translate(left, top)
-            axes.add_artist(PathPatch(place.transform_path(coast), fill=False, edgecolor=drawing.COAST, linewidth=0.25))
+            axes.add_artist(
+                PathPatch(place.transform_path(coast), fill=False, edgecolor=figure_style.COAST, linewidth=0.25)
+            )
             fires = place.transform(np.column_stack([day.fires.columns, day.fires.rows]) / backdrop.stride)
-            drawing.mark_fires(axes, fires[:, 1], fires[:, 0], size=3)
+            figure_style.mark_fires(axes, fires[:, 1], fires[:, 0], size=3)
             if forecast.name not in day.own:
                 axes.text(left + width / 2, top + height / 2, "no map", ha="center", backgroundcolor="white")
     for row, forecast in enumerate(forecasts):
@@ -104,8 +106,8 @@ def _colour_key(axes: Axes, forecast: Forecast, left: float, top: float, height:
     limits = forecast.reading.colour_limits
     extent = left, left + 0.13, top + height, top
     axes.imshow(
-        drawing.danger_colours(len(limits) + 1)[::-1, None], extent=extent, aspect="auto", interpolation="nearest"
+        figure_style.danger_colours(len(limits) + 1)[::-1, None], extent=extent, aspect="auto", interpolation="nearest"
     )
     for step, limit in list(enumerate(limits, 1))[:: 1 if len(limits) < 7 else 2]:
         level = top + height * (1 - step / (len(limits) + 1))
-        axes.text(left + 0.17, level, f"{limit:.3g}", size=8, va="center", color=drawing.MUTED)
+        axes.text(left + 0.17, level, f"{limit:.3g}", size=8, va="center", color=figure_style.MUTED)

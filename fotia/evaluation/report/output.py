@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from fotia.base.errors import FotiaError, listed
 from fotia.base.files import atomic_write, exclusive, write_json, write_text
+from fotia.base.ownership import require_own
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.netcdf import write_netcdf
 from fotia.evaluation.season.results import Evaluation
@@ -22,10 +24,7 @@ def claimed(out: Path, command: str) -> Iterator[None]:
     if out.exists() and not out.is_dir():
         raise FotiaError(f"{out} is a file, and the results need a folder.")
     with exclusive(out / "results"):
-        owner = _manifest(out)[:1]
-        if owner != [command] and (taken := [name for name in _NAMES if (out / name).exists()]):
-            maker = f"`fotia {owner[0]}`" if owner else "other work"
-            raise FotiaError(f"{out} holds {listed(taken)} from {maker}. Choose another folder, or remove them first.")
+        require_own(out, partial(_other_results, command=command))
         yield
 
 
@@ -81,6 +80,15 @@ def log_evaluation(evaluation: Evaluation, out: Path | None, command: str, train
         for file in [out / "summary.json", out / "days.csv", out / "report.html"] if out else []:
             if file.exists():
                 run.log_file(file)
+
+
+def _other_results(out: Path, command: str) -> str | None:
+    owner = _manifest(out)[:1]
+    taken = [name for name in _NAMES if (out / name).exists()]
+    if owner == [command] or not taken:
+        return None
+    maker = f"`fotia {owner[0]}`" if owner else "other work"
+    return f"holds {listed(taken)} from {maker}"
 
 
 def _manifest(out: Path) -> list[str]:

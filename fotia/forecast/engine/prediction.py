@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import torch
 
+from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
 from fotia.forecast.engine.choice import Chooser
 from fotia.forecast.engine.cost import patch_work
@@ -59,8 +60,8 @@ def predict(
     """
     if method not in ("shared", "patchwise"):
         raise FotiaError(f"The engine's method is shared or patchwise, not {method!r}.")
-    if not 0 <= tolerance <= 1:
-        raise FotiaError(f"The tolerance is a probability, from 0 to 1, not {tolerance}.")
+    if not 0 <= tolerance <= limits.TOLERANCE:
+        raise FotiaError(f"The tolerance is a probability, from 0 to {limits.TOLERANCE}, not {tolerance}.")
     place = resolve_device(device)
     scene = Scene(
         np.require(daily, np.float32, ["C", "W"]), np.require(static, np.float32, ["C", "W"]), np.asarray(mask, bool)

@@ -2,18 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from fotia.base.days import parse_years
-from fotia.base.settings import Settings
-
-YearList = Annotated[list[int], BeforeValidator(parse_years)]
+from fotia.base.settings import Settings, YearList
 
 
 class Years(Settings):
-    train: YearList = list(range(2009, 2019))
-    validation: YearList = [2019]
-    test: YearList = [2020, 2021]
+    train: YearList = Field(list(range(2009, 2019)), description="The years to learn from.")
+    validation: YearList = Field([2019], description="The years that choose the weights, and calibrate the model.")
+    test: YearList = Field([2020, 2021], description="The years that nothing fitted sees.")
 
     @model_validator(mode="after")
     def _apart(self) -> Self:
