@@ -9,14 +9,17 @@ from benchmarks.inputs import trained_model
 from benchmarks.measure import WORK, Result, best_time
 from fotia import predict, synthesize
 
-DAYS, SEASON = "2021-06-01..2021-08-29", "2021-07-01..2021-08-29"
+DAYS = "2021-06-01..2021-08-29"
+SEASON = "2021-07-01..2021-08-29"
 
 
 def run(quick: bool) -> list[Result]:
     # The fastest network hides the least of the reading.
-    model, size = trained_model("basic-cnn"), "64x64" if quick else "256x320"
+    model = trained_model("basic-cnn")
+    size = "64x64" if quick else "256x320"
     with TemporaryDirectory(dir=WORK) as folder:
-        plain, series = Path(folder, "plain.nc"), Path(folder, "series.nc")
+        plain = Path(folder, "plain.nc")
+        series = Path(folder, "series.nc")
         synthesize(plain, size, DAYS).close()
         cube = xr.load_dataset(plain).drop_encoding()
         packing = {"zlib": True, "complevel": 1, "chunksizes": (cube.sizes["time"], 32, 32)}

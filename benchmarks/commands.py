@@ -10,12 +10,15 @@ from benchmarks.inputs import training_cube
 from benchmarks.measure import WORK, Result, best_time
 from benchmarks.processes import run_command
 
-WEEK, SEASON, VALIDATION = "2021-08-01..2021-08-07", "2021-07-01..2021-08-29", "2019-07-01..2019-07-31"
+WEEK = "2021-08-01..2021-08-07"
+SEASON = "2021-07-01..2021-08-29"
+VALIDATION = "2019-07-01..2019-07-31"
 
 
 def run(quick: bool) -> list[Result]:
     logging.getLogger("fotia").setLevel(logging.ERROR)
-    cube, recipe = training_cube(), {"network": "basic-cnn", "members": 2, "epochs": 1}
+    cube = training_cube()
+    recipe = {"network": "basic-cnn", "members": 2, "epochs": 1}
     with TemporaryDirectory(dir=WORK) as temporary:
         # Each side has its own folder, so that neither finds the other's caches.
         shell, python, warm = (Path(temporary) / name for name in ("shell", "python", "warm"))
@@ -23,7 +26,9 @@ def run(quick: bool) -> list[Result]:
         fotia.evaluate(cube, model, days=WEEK, out=warm / "out")
         shell.mkdir()
         (shell / "fotia.yaml").write_text(f"cube: {cube}\nmodel: model\ntrain: {recipe}")
-        new, own, maps = python / "new.nc", python / "model", python / "maps"
+        new = python / "new.nc"
+        own = python / "model"
+        maps = python / "maps"
         evaluate, ensemble, calibrate = (
             partial(job, cube, out=python / job.__name__) for job in (fotia.evaluate, fotia.ensemble, fotia.calibrate)
         )

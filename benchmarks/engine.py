@@ -22,11 +22,11 @@ from benchmarks.measure import Result, best_time
 from fotia.forecast.engine import predict, resolve_device
 from fotia.forecast.engine.cost import multiply_adds
 from fotia.forecast.engine.devices import computing_on
+from fotia.forecast.engine.planes import Box, Planes, tiles
 from fotia.forecast.engine.prediction import probability_of
-from fotia.forecast.engine.runner import Recipe, Runner
-from fotia.forecast.engine.scene import Box, Scene, tiles
+from fotia.forecast.engine.runner import Runner, Scheme
 from fotia.forecast.engine.stages import program_of
-from fotia.forecast.engine.thread_pool import crew_for
+from fotia.forecast.engine.thread_pool import thread_pool_for
 from fotia.forecast.networks import Network, describe, rebuild
 
 TOLERANCE = 1e-3
@@ -38,7 +38,7 @@ EXACT_EVERY = 10
 
 class Case(NamedTuple):
     network: Network
-    scene: Scene
+    planes: Planes
 
 
 class Timing(NamedTuple):
@@ -55,7 +55,8 @@ def run(quick: bool) -> list[Result]:
 def compare(load: Callable[[str], Case]) -> Iterator[Result]:
     device = resolve_device("auto")
     case = load("convlstm")
-    sample, pixels = _sample(case, 128 if device.type == "cuda" else 16), int(case.scene.mask.sum())
+    sample = _sample(case, 128 if device.type == "cuda" else 16)
+    pixels = int(case.planes.mask.sum())
     plain = plain_baseline(case.network, sample, device)
     tuned = {tolerance: tuned_baseline(case.network, sample, tolerance, device) for tolerance in (TOLERANCE, 0)}
 
@@ -82,14 +83,15 @@ def compare(load: Callable[[str], Case]) -> Iterator[Result]:
 
 def _whole(case: Case, tolerance: float, device: torch.device) -> Timing:
     """All of `predict`, trials and spot check included. A quick one is timed again, when all is compiled."""
-    scene, seconds = case.scene, []
+    planes = case.planes
+    seconds = []
     while len(seconds) < 3 and sum(seconds) < 10:
         with _counting() as operations:
             start = time.perf_counter()
-            found = predict([case.network], scene.daily, scene.static, scene.mask, tolerance=tolerance)
+            found = predict([case.network], planes.daily, planes.static, planes.mask, tolerance=tolerance)
             seconds.append(time.perf_counter() - start)
-    probability = np.full(scene.mask.shape, np.nan, np.float32)
-    probability[scene.mask] = found.probability[0]
+    probability = np.full(planes.mask.shape, np.nan, np.float32)
+    probability[planes.mask] = found.probability[0]
     speed = _speed(sum(operations) / min(seconds), getattr(torch, found.precision), device)
     depth = "no border cut off" if found.depth is None else f"depth {found.depth}"
     return Timing(min(seconds), probability, f"whole map, {depth}, {found.precision}, {speed}")
@@ -97,14 +99,14 @@ def _whole(case: Case, tolerance: float, device: torch.device) -> Timing:
 
 def _exact_tiles(case: Case, device: torch.device) -> Timing:
     """Evenly spaced tiles of the engine's own, scaled up by their share of the pixels."""
-    mask = case.scene.mask
+    mask = case.planes.mask
     probability = np.full(mask.shape, np.nan, np.float32)
-    with computing_on(device), crew_for(device) as crew, _counting() as operations:
-        runner = Runner([program_of(case.network, case.scene.channels)], case.scene, device, crew)
-        boxes = list(tiles(mask, runner.side(Recipe())))
+    with computing_on(device), thread_pool_for(device) as threads, _counting() as operations:
+        runner = Runner([program_of(case.network, case.planes.channels)], case.planes, device, threads)
+        boxes = list(tiles(mask, runner.side(Scheme())))
         start = time.perf_counter()
         chosen = boxes[::EXACT_EVERY]
-        for box, odds in zip(chosen, runner._tiles(Recipe(), [[box] for box in chosen]), strict=True):
+        for box, odds in zip(chosen, runner._tiles(Scheme(), [[box] for box in chosen]), strict=True):
             probability[box.slices][mask[box.slices]] = probability_of(odds[0])
         seconds = time.perf_counter() - start
     speed = _speed(sum(operations) / seconds, torch.float32, device)
@@ -115,13 +117,14 @@ def _exact_tiles(case: Case, device: torch.device) -> Timing:
 @contextmanager
 def _counting() -> Iterator[list[int]]:
     """The floating-point operations in the matrix products of each tile that is run."""
-    operations, run_tile = [], Runner._run
+    operations = []
+    run_tile = Runner._run
 
-    def counted(runner, program, recipe, tile):
+    def counted(runner, program, scheme, tile):
         for number, stage in enumerate(program.stages):
             taps = sum(len(batch.cells) * len(batch.group.kernel) for batch in tile.layout.batches(number))
             operations.append(2 * taps * multiply_adds(program.stages, stage))
-        return run_tile(runner, program, recipe, tile)
+        return run_tile(runner, program, scheme, tile)
 
     with mock.patch.object(Runner, "_run", counted):
         yield operations
@@ -143,12 +146,14 @@ def _peak(dtype: torch.dtype, device: torch.device) -> float:
     return 2 * side**3 / min(best_time(product, 5) for product in products)
 
 
-def _sample(case: Case, side: int) -> Scene:
+def _sample(case: Case, side: int) -> Planes:
     """A square around the mask's middle pixel. Patch by patch, every pixel takes the same time."""
-    pixels = np.argwhere(case.scene.mask)
-    corner = np.clip(pixels[len(pixels) // 2] - side // 2, 0, np.subtract(case.scene.mask.shape, side))
+    pixels = np.argwhere(case.planes.mask)
+    corner = np.clip(pixels[len(pixels) // 2] - side // 2, 0, np.subtract(case.planes.mask.shape, side))
     rows, columns = Box(*corner, *[side + case.network.patch - 1] * 2).slices
-    return Scene(case.scene.daily[..., rows, columns], case.scene.static[:, rows, columns], np.ones((side, side), bool))
+    return Planes(
+        case.planes.daily[..., rows, columns], case.planes.static[:, rows, columns], np.ones((side, side), bool)
+    )
 
 
 def _from_cube(name: str, quick: bool = False) -> Case:
@@ -158,18 +163,20 @@ def _from_cube(name: str, quick: bool = False) -> Case:
     from fotia.forecast.model import load_model
 
     model = load_model(trained_model(name.removesuffix("-seamless"), name.endswith("-seamless")))
-    [network], cube, day = model.networks, open_cube(full_cube()), date.fromisoformat(FULL_DAY)
+    [network] = model.networks
+    cube = open_cube(full_cube())
+    day = date.fromisoformat(FULL_DAY)
     mask = cube.mask(day)
     rows = slice(0, 64 if quick else len(mask))
     daily, static = model.features.window(
         model.features.read(InputReader(cube), day), rows, mask.shape, network.patch // 2
     )
-    return Case(network, Scene(daily, static, mask[rows]))
+    return Case(network, Planes(daily, static, mask[rows]))
 
 
 def _save(folder: Path, name: str) -> None:
-    network, scene = _from_cube(name)
-    arrays = [torch.from_numpy(np.array(array)) for array in (scene.daily, scene.static, scene.mask)]
+    network, planes = _from_cube(name)
+    arrays = [torch.from_numpy(np.array(array)) for array in (planes.daily, planes.static, planes.mask)]
     torch.save([describe(network), network.state_dict(), arrays], folder / f"{name}.pt")
 
 
@@ -177,7 +184,7 @@ def _from_folder(folder: Path, name: str) -> Case:
     description, weights, arrays = torch.load(folder / f"{name}.pt", weights_only=True)
     network = rebuild(description).eval()
     network.load_state_dict(weights)
-    return Case(network, Scene(*(array.numpy() for array in arrays)))
+    return Case(network, Planes(*(array.numpy() for array in arrays)))
 
 
 if __name__ == "__main__":

@@ -19,9 +19,9 @@ from benchmarks.measure import best_time
 from fotia.forecast.engine.arithmetic import dither_, round_together
 from fotia.forecast.engine.devices import computing_on, half_precision
 from fotia.forecast.engine.patchwise import patchwise
+from fotia.forecast.engine.planes import Planes
 from fotia.forecast.engine.prediction import probability_of
-from fotia.forecast.engine.scene import Scene
-from fotia.forecast.engine.thread_pool import Crew, alone, crew_for
+from fotia.forecast.engine.thread_pool import ThreadPool, alone, thread_pool_for
 from fotia.forecast.networks import ConvLSTM, Network
 
 
@@ -31,7 +31,9 @@ class Convolution(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype, relu: bool = False) -> None:
         super().__init__()
         rounded = round_together(weight.flatten(2).transpose(1, 2), dtype).transpose(1, 2).unflatten(2, (3, 3))
-        self.weight, self.bias, self.relu = rounded.contiguous(memory_format=torch.channels_last), bias, relu
+        self.weight = rounded.contiguous(memory_format=torch.channels_last)
+        self.bias = bias
+        self.relu = relu
         self.onednn = weight.is_cpu and torch.backends.mkldnn.is_available()
         self._packed: dict[torch.Size, Tensor] = {}
 
@@ -52,8 +54,10 @@ class Recurrence(nn.Module):
     def __init__(self, layer: ConvLSTM, dtype: torch.dtype) -> None:
         super().__init__()
         scale = layer.gates.weight.new_tensor([1, 1, 1, 2]).repeat_interleave(layer.hidden)
-        weight, bias = layer.gates.weight * scale[:, None, None, None], layer.gates.bias * scale
-        self.first, self.later = Convolution(weight[:, : layer.channels], bias, dtype), Convolution(weight, bias, dtype)
+        weight = layer.gates.weight * scale[:, None, None, None]
+        bias = layer.gates.bias * scale
+        self.first = Convolution(weight[:, : layer.channels], bias, dtype)
+        self.later = Convolution(weight, bias, dtype)
 
     def forward(self, days: Tensor) -> Tensor:
         hidden = memory = None
@@ -84,7 +88,8 @@ class Tuned(nn.Module):
                 body.append(Recurrence(layer, dtype))
             elif isinstance(layer, nn.MaxPool2d):
                 body.append(Pooling())
-        self.body, self.head = nn.Sequential(*body), copy.deepcopy(nn.Sequential(*layers[end + 1 :]))
+        self.body = nn.Sequential(*body)
+        self.head = copy.deepcopy(nn.Sequential(*layers[end + 1 :]))
         # The dense layer reads the cells as they lie, channels last.
         width = [layer.out_channels for layer in layers if isinstance(layer, nn.Conv2d)][-1]
         self.head[0].weight.data = self.head[0].weight.unflatten(1, (width, -1)).transpose(1, 2).flatten(1).detach()
@@ -109,14 +114,16 @@ class Baseline:
     seconds_per_pixel: float
 
 
-def tuned_baseline(network: Network, sample: Scene, tolerance: float, device: torch.device) -> Baseline:
-    """The fastest precision and batch size that keep the tolerance on every pixel of a small scene without sea."""
-    found, refused = [], ""
+def tuned_baseline(network: Network, sample: Planes, tolerance: float, device: torch.device) -> Baseline:
+    """The fastest precision and batch size that keep the tolerance on every pixel of a small grid without sea."""
+    found = []
+    refused = ""
     with computing_on(device):
         network = copy.deepcopy(network).to(device)
         exact = probability_of(patchwise(network, sample, np.argwhere(sample.mask), device))
         for dtype in filter(None, [half_precision(device) if tolerance else None, torch.float32]):
-            label, tuned = str(dtype).removeprefix("torch."), Tuned(network, dtype)
+            label = str(dtype).removeprefix("torch.")
+            tuned = Tuned(network, dtype)
             run = torch.compile(tuned, dynamic=False) if device.type == "cuda" else tuned
             patches = _patches(_grid(sample, device, network.module[0], dtype))
             batch, seconds = _best_batch(run, patches, network.history, device)
@@ -128,7 +135,7 @@ def tuned_baseline(network: Network, sample: Scene, tolerance: float, device: to
     return min(found, key=lambda baseline: baseline.seconds_per_pixel)
 
 
-def plain_baseline(network: Network, sample: Scene, device: torch.device) -> Baseline:
+def plain_baseline(network: Network, sample: Planes, device: torch.device) -> Baseline:
     """The network as it is written, in float32 and channels-last, at its best batch size."""
 
     def run(days: Tensor) -> Tensor:
@@ -141,7 +148,7 @@ def plain_baseline(network: Network, sample: Scene, device: torch.device) -> Bas
     return Baseline(f"the unchanged network, float32, batch {batch}", seconds)
 
 
-def _grid(sample: Scene, device: torch.device, normalise: nn.Module, dtype: torch.dtype) -> Tensor:
+def _grid(sample: Planes, device: torch.device, normalise: nn.Module, dtype: torch.dtype) -> Tensor:
     """(days, y, x, C)."""
     cells = torch.empty(len(sample.daily), *sample.static.shape[1:], sample.channels, device=device)
     sample.copy_into(cells, 0, 0)
@@ -154,14 +161,14 @@ def _patches(grid: Tensor) -> Tensor:
     return grid.unfold(1, 25, 1).unfold(2, 25, 1).movedim(3, -1)
 
 
-def _log_odds(run: Callable[[Tensor], Tensor], patches: Tensor, batch: int, crew: Crew) -> np.ndarray:
+def _log_odds(run: Callable[[Tensor], Tensor], patches: Tensor, batch: int, threads: ThreadPool) -> np.ndarray:
     rows = max(1, batch // patches.shape[2])
     parts = [part for strip in patches.split(rows, 1) for part in strip.split(batch, 2)]
 
     def compute(number: int, _: object) -> None:
         parts[number] = run(parts[number].contiguous().flatten(1, 2).movedim(-1, 2))
 
-    crew(compute, range(len(parts)))
+    threads(compute, range(len(parts)))
     return torch.cat(parts).cpu().numpy()
 
 
@@ -173,11 +180,11 @@ def _best_batch(
     sizes = [256, 1024, 4096] if device.type == "cuda" else sizes
     timed = patches[:, : max(1, max(sizes) * max(2, torch.get_num_threads()) // patches.shape[2])]
     timed = timed if history > 1 else patches
-    with crew_for(device) as threads:
+    with thread_pool_for(device) as threads:
         seconds = {
-            (size, crew): best_time(partial(_log_odds, run, timed, size, crew))
+            (size, threads): best_time(partial(_log_odds, run, timed, size, threads))
             for size in sizes
-            for crew in (alone(device), threads)
+            for threads in (alone(device), threads)
         }
     best = min(seconds, key=seconds.__getitem__)
     return best[0], seconds[best] / timed.shape[1:3].numel()

@@ -80,7 +80,8 @@ def round_together(matrix: Tensor, dtype: torch.dtype) -> Tensor:
     if dtype == matrix.dtype:
         return matrix.contiguous()
     order = matrix.abs().argsort(dim=1, descending=True, stable=True)
-    rounded, carried = [], torch.zeros_like(matrix[:, 0])
+    rounded = []
+    carried = torch.zeros_like(matrix[:, 0])
     for tap in matrix.gather(1, order).unbind(1):
         rounded.append((tap + carried).to(dtype))
         carried += tap - rounded[-1]

@@ -44,7 +44,8 @@ def buffer_bytes(stages: tuple[Stage, ...], dtype: torch.dtype, cells: list[int]
 
 def tile_work(plan: Plan, dtype: torch.dtype, side: int) -> float:
     """The work of one member on a square tile without sea."""
-    work, types = 0.0, stored_types(plan.stages, dtype)
+    work = 0.0
+    types = stored_types(plan.stages, dtype)
     for number, stage in enumerate(plan.stages):
         cells = plan.cells(number, side, side)
         for group in plan.groups[number]:

@@ -1,6 +1,6 @@
 """A stage as one Numba kernel: look the taps up, multiply where they lie, and finish each cell while it is in cache.
 
-Numba's cache watches only this file. After a change to lanes.py, touch this one too.
+Numba's cache watches only this file. After a change to simd.py, touch this one too.
 """
 
 import math
@@ -56,7 +56,8 @@ def normalise(
 ) -> None:
     """ChannelNorm at these places of planes (channel, place), as rows; to bfloat16 as `arithmetic.dither_` rounds."""
     channels = len(scale)
-    values, spread = _aligned(channels * BLOCK), _aligned(BLOCK)
+    values = _aligned(channels * BLOCK)
+    spread = _aligned(BLOCK)
     bits = values.view(np.int32)
     for first in range(0, len(places), BLOCK):
         count = min(BLOCK, len(places) - first)
@@ -81,7 +82,8 @@ def normalise(
             factor = fma(load(spread, 0, _ONE), scale[channel], -0.0)
             store(values, channel * BLOCK, fma(load(values, channel * BLOCK, _ONE), factor, shift[channel]))
             for cell in range(count):
-                at, own = np.uintp((first + cell) * channels + channel), np.uintp(channel * BLOCK + cell)
+                at = np.uintp((first + cell) * channels + channel)
+                own = np.uintp(channel * BLOCK + cell)
                 if values_per_word(new) == 1:
                     new[at] = values[own]
                 else:
@@ -107,8 +109,10 @@ def convolve(
     cells: np.ndarray, taps: Taps, weights: np.ndarray, bias: np.ndarray, floor: float, new: np.ndarray, panel: Any
 ) -> None:
     """Each cell's bias plus its taps times the weights, and at least `floor`."""
-    width, ahead = len(bias), np.empty((1, 2), np.intp)
-    starts, sums = np.empty((taps.steps.shape[1], CHUNK), np.intp), _aligned(CHUNK * width)
+    width = len(bias)
+    ahead = np.empty((1, 2), np.intp)
+    starts = np.empty((taps.steps.shape[1], CHUNK), np.intp)
+    sums = _aligned(CHUNK * width)
     for first in range(0, len(cells), CHUNK):
         count = _look_up(cells, first, taps, starts)
         for cell in range(CHUNK):
@@ -122,7 +126,8 @@ def convolve(
 
 @_kernel
 def largest(cells: np.ndarray, taps: Taps, new: np.ndarray) -> None:
-    values, width = taps.values, taps.width
+    values = taps.values
+    width = taps.width
     starts = np.empty((taps.steps.shape[1], CHUNK), np.intp)
     for first in range(0, len(cells), CHUNK):
         for cell in range(_look_up(cells, first, taps, starts)):
@@ -135,13 +140,24 @@ def largest(cells: np.ndarray, taps: Taps, new: np.ndarray) -> None:
 
 @_kernel
 def step(
-    cells: np.ndarray, gates: Taps, past: Taps, middle: int, weights: np.ndarray, old_memory: np.ndarray,
-    hidden: np.ndarray, memory: np.ndarray, panel: Any,
-) -> None:  # fmt: skip
+    cells: np.ndarray,
+    gates: Taps,
+    past: Taps,
+    middle: int,
+    weights: np.ndarray,
+    old_memory: np.ndarray,
+    hidden: np.ndarray,
+    memory: np.ndarray,
+    panel: Any,
+) -> None:
     """One day of a ConvLSTM, in the terms of `arithmetic.Step`. On the first, `past` has no taps."""
-    of_input, width, units = gates.values, gates.width, gates.width // 4
-    own, starts = np.empty((1, CHUNK), np.intp), np.empty((past.steps.shape[1], CHUNK), np.intp)
-    sums, ahead = _aligned(CHUNK * width), np.empty((4, 2), np.intp)
+    of_input = gates.values
+    width = gates.width
+    units = gates.width // 4
+    own = np.empty((1, CHUNK), np.intp)
+    starts = np.empty((past.steps.shape[1], CHUNK), np.intp)
+    sums = _aligned(CHUNK * width)
+    ahead = np.empty((4, 2), np.intp)
     for first in range(0, len(cells), CHUNK):
         count = _look_up(cells, first, gates, own)
         for cell in range(CHUNK):
@@ -175,7 +191,9 @@ def step(
 @_kernel
 def _look_up(cells: np.ndarray, first: int, taps: Taps, starts: np.ndarray) -> int:
     """Where the taps of the chunk from `first` start in the values. A short chunk repeats its last cell."""
-    count, rows, steps = min(CHUNK, len(cells) - first), taps.rows, taps.steps
+    count = min(CHUNK, len(cells) - first)
+    rows = taps.rows
+    steps = taps.steps
     kind = cells[first] // taps.area
     for cell in range(CHUNK):
         place = cells[first + min(cell, count - 1)]
@@ -188,17 +206,26 @@ def _look_up(cells: np.ndarray, first: int, taps: Taps, starts: np.ndarray) -> i
 
 @_kernel
 def _multiply(
-    values: np.ndarray, channels: int, starts: np.ndarray, count: int, weights: np.ndarray, sums: np.ndarray,
-    panel: Any, ahead: np.ndarray,
-) -> None:  # fmt: skip
+    values: np.ndarray,
+    channels: int,
+    starts: np.ndarray,
+    count: int,
+    weights: np.ndarray,
+    sums: np.ndarray,
+    panel: Any,
+    ahead: np.ndarray,
+) -> None:
     """Add the taps times `weights` (panel, tap, word, lane) to `sums`. A word is one float32 or two bfloat16.
 
     Memory would idle meanwhile, so the stretches in `ahead` and the next chunk's likely taps are fetched bit by bit.
     """
-    lanes, width, per_word = BLOCK * len(panel), len(sums) // CHUNK, values_per_word(values)
+    lanes = BLOCK * len(panel)
+    width = len(sums) // CHUNK
+    per_word = values_per_word(values)
     words = (channels + per_word - 1) // per_word
     together = max(1, _WEIGHT_BYTES // (4 * words * lanes))
-    rounds, row_bytes = width // lanes * -(-len(starts) // together) * (CHUNK // 6), channels * 4 // per_word
+    rounds = width // lanes * -(-len(starts) // together) * (CHUNK // 6)
+    row_bytes = channels * 4 // per_word
     ahead[:, 1] = -(-ahead[:, 1] // (rounds * _LINE)) * _LINE
     for column in range(0, width, lanes):
         for first_tap in range(0, len(starts), together):
@@ -207,18 +234,26 @@ def _multiply(
                     _fetch(ahead[stretch, 0], ahead[stretch, 1])
                     ahead[stretch, 0] += ahead[stretch, 1]
                 at = cell * width + column
-                s0, s1, s2 = load(sums, at, panel), load(sums, at + width, panel), load(sums, at + 2 * width, panel)
-                s3, s4 = load(sums, at + 3 * width, panel), load(sums, at + 4 * width, panel)
+                s0 = load(sums, at, panel)
+                s1 = load(sums, at + width, panel)
+                s2 = load(sums, at + 2 * width, panel)
+                s3 = load(sums, at + 3 * width, panel)
+                s4 = load(sums, at + 4 * width, panel)
                 s5 = load(sums, at + 5 * width, panel)
                 for tap in range(first_tap, min(first_tap + together, len(starts))):
-                    r0, r1, r2 = starts[tap, cell], starts[tap, cell + 1], starts[tap, cell + 2]
-                    r3, r4, r5 = starts[tap, cell + 3], starts[tap, cell + 4], starts[tap, cell + 5]
+                    r0 = starts[tap, cell]
+                    r1 = starts[tap, cell + 1]
+                    r2 = starts[tap, cell + 2]
+                    r3 = starts[tap, cell + 3]
+                    r4 = starts[tap, cell + 4]
+                    r5 = starts[tap, cell + 5]
                     if column == 0:
                         _fetch(_address(values, r0) + CHUNK * row_bytes, 6 * row_bytes)
                     row = (column * len(starts) + tap * lanes) * words * per_word
                     for word in range(words):
                         # The last word of an odd number of channels overlaps the one before, with a weight of 0.
-                        channel, w = min(word * per_word, channels - per_word), row + word * lanes * per_word
+                        channel = min(word * per_word, channels - per_word)
+                        w = row + word * lanes * per_word
                         s0 = add_product(s0, weights, w, values, r0 + channel)
                         s1 = add_product(s1, weights, w, values, r1 + channel)
                         s2 = add_product(s2, weights, w, values, r2 + channel)
@@ -236,7 +271,8 @@ def _multiply(
 @_inlined
 def _expect(ahead: np.ndarray, stretch: int, array: np.ndarray, at: int, width: int) -> None:
     """Note the address and size of a chunk's rows from `at`."""
-    ahead[stretch, 0], ahead[stretch, 1] = _address(array, at), CHUNK * width * array.itemsize
+    ahead[stretch, 0] = _address(array, at)
+    ahead[stretch, 1] = CHUNK * width * array.itemsize
 
 
 @_inlined

@@ -33,9 +33,22 @@ class FusedStep:
         old, old_rows, middle = (past.state, past.rows, past.middle) if past else (new, rows, 0)
         matrix = gates if self._matrix is None else self._matrix
         step_kernel[(-(-cells // BLOCK),)](
-            gates, rows, old.hidden, old.memory, old_rows, matrix, new.hidden, new.memory, cells, middle,
-            TAPS=old_rows.shape[1] if past else 0, HIDDEN=hidden, WIDTH=_width(hidden), BLOCK=BLOCK, num_warps=WARPS,
-        )  # fmt: skip
+            gates,
+            rows,
+            old.hidden,
+            old.memory,
+            old_rows,
+            matrix,
+            new.hidden,
+            new.memory,
+            cells,
+            middle,
+            TAPS=old_rows.shape[1] if past else 0,
+            HIDDEN=hidden,
+            WIDTH=_width(hidden),
+            BLOCK=BLOCK,
+            num_warps=WARPS,
+        )
 
 
 @cache
@@ -56,7 +69,8 @@ def kernel_works(device: torch.device, hidden: int) -> bool:
 
 def _try(make: type[Step | FusedStep], device: torch.device, hidden: int, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """A first and a second step on seeded numbers."""
-    seeded, cells = torch.Generator().manual_seed(0), 2 * BLOCK
+    seeded = torch.Generator().manual_seed(0)
+    cells = 2 * BLOCK
     gates = torch.randn(cells, 4 * hidden, generator=seeded).to(device, dtype)
     matrix = torch.randn(4 * hidden, 9, hidden, generator=seeded).to(device) / hidden**0.5
     rows = torch.randint(cells, (cells, 9), generator=seeded, dtype=torch.int32).to(device)

@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from fotia.forecast.engine import cpu_kernels
 from fotia.forecast.engine.arithmetic import Scratch, State, round_together
-from fotia.forecast.engine.layout import Batch, Layout
 from fotia.forecast.engine.simd import BLOCK
 from fotia.forecast.engine.stages import Stage, Weights
+from fotia.forecast.engine.tile_layout import Batch, TileLayout
 from fotia.forecast.networks import ChannelNorm
 
 # What Numba compiles for, which a user may have narrowed.
@@ -60,7 +60,7 @@ def normalise(
     cpu_kernels.normalise(places[batch.cells.numpy()], *planes, scale, shift, _flat(new[batch.rows]))
 
 
-def convolve(layout: Layout, batch: Batch, source: Tensor, packed: Packed, weights: Weights, new: Tensor) -> None:
+def convolve(layout: TileLayout, batch: Batch, source: Tensor, packed: Packed, weights: Weights, new: Tensor) -> None:
     bias = torch.zeros(new.shape[1]) if weights.bias is None else weights.bias.detach()
     floor = 0.0 if weights.pointwise else -np.inf
     taps = _taps(layout, batch, 0, source)
@@ -69,12 +69,12 @@ def convolve(layout: Layout, batch: Batch, source: Tensor, packed: Packed, weigh
     )
 
 
-def largest(layout: Layout, batch: Batch, source: Tensor, new: Tensor) -> None:
+def largest(layout: TileLayout, batch: Batch, source: Tensor, new: Tensor) -> None:
     cpu_kernels.largest(batch.cells.numpy(), _taps(layout, batch, 0, source), _flat(new[batch.rows]))
 
 
 def step(
-    layout: Layout, batch: Batch, gates: Tensor, packed: Packed, old: State | None, middle: int, new: State
+    layout: TileLayout, batch: Batch, gates: Tensor, packed: Packed, old: State | None, middle: int, new: State
 ) -> None:
     of_input = _taps(layout, batch, -1, gates)
     past = _taps(layout, batch, 0, old.hidden) if old else of_input._replace(steps=np.empty((0, 0), np.int32))
@@ -82,8 +82,9 @@ def step(
     cpu_kernels.step(batch.cells.numpy(), of_input, past, middle, packed.weights, *state, packed.panel)
 
 
-def _taps(layout: Layout, batch: Batch, read: int, source: Tensor) -> cpu_kernels.Taps:
-    rows, steps = layout.rows[batch.group.reads[read].source].numpy(), batch.steps[read].numpy()
+def _taps(layout: TileLayout, batch: Batch, read: int, source: Tensor) -> cpu_kernels.Taps:
+    rows = layout.rows[batch.group.reads[read].source].numpy()
+    steps = batch.steps[read].numpy()
     return cpu_kernels.Taps(_flat(source), source.shape[1], rows, steps, layout.area, batch.group.classes.start)
 
 

@@ -80,7 +80,8 @@ class Plan:
 
 class _Axis:
     def __init__(self, stages: tuple[Stage, ...], axis: int) -> None:
-        self.stages, self.axis = stages, axis
+        self.stages = stages
+        self.axis = axis
         self.sources: list[list[_Sources]] = [[] for _ in stages]
         self.strides: list[int] = []
         for number, stage in enumerate(stages):
@@ -105,7 +106,8 @@ class _Axis:
     def _read(self, stage: Stage, position: int, found: list[list[int]]) -> _Sources:
         sources = []
         for source, windows in stage.reads:
-            window, classes = windows[self.axis], found[source]
+            window = windows[self.axis]
+            classes = found[source]
             places = (position * window.step + offset for offset in window.offsets)
             sources.append(tuple(classes[place] if 0 <= place < len(classes) else None for place in places))
         return tuple(sources)

@@ -1,4 +1,4 @@
-"""A map's probabilities: choose a recipe, compute, check against the plain method, and go deeper if that fails."""
+"""A map's probabilities: choose a scheme, compute, check against the plain method, and go deeper if that fails."""
 
 import copy
 import warnings
@@ -16,10 +16,10 @@ from fotia.forecast.engine.cost import patch_work
 from fotia.forecast.engine.devices import computing_on, resolve_device
 from fotia.forecast.engine.fused import kernel_works
 from fotia.forecast.engine.patchwise import patchwise
-from fotia.forecast.engine.runner import Recipe, Runner
-from fotia.forecast.engine.scene import Scene
+from fotia.forecast.engine.planes import Planes
+from fotia.forecast.engine.runner import Runner, Scheme
 from fotia.forecast.engine.stages import program_of
-from fotia.forecast.engine.thread_pool import Crew, crew_for
+from fotia.forecast.engine.thread_pool import ThreadPool, thread_pool_for
 from fotia.forecast.networks import Network
 
 # Two float32 computations of a probability may differ by rounding, but not by this much.
@@ -63,34 +63,35 @@ def predict(
     if not 0 <= tolerance <= limits.TOLERANCE:
         raise FotiaError(f"The tolerance is a probability, from 0 to {limits.TOLERANCE}, not {tolerance}.")
     place = resolve_device(device)
-    scene = Scene(
+    planes = Planes(
         np.require(daily, np.float32, ["C", "W"]), np.require(static, np.float32, ["C", "W"]), np.asarray(mask, bool)
     )
-    _require_fit(networks, scene)
-    if not scene.mask.any():
+    _require_fit(networks, planes)
+    if not planes.mask.any():
         return Prediction(np.empty((len(networks), 0), np.float32))
     networks = [_ready(network, place) for network in networks]
-    with computing_on(place), crew_for(place) as crew:
-        shared = _shared(networks, scene, tolerance, place, crew) if method == "shared" else None
+    with computing_on(place), thread_pool_for(place) as threads:
+        shared = _shared(networks, planes, tolerance, place, threads) if method == "shared" else None
         if shared:
             return shared
-        pixels = np.argwhere(scene.mask)
-        return Prediction(np.stack([_plain(network, scene, pixels, place) for network in networks]))
+        pixels = np.argwhere(planes.mask)
+        return Prediction(np.stack([_plain(network, planes, pixels, place) for network in networks]))
 
 
 def probability_of(log_odds: np.ndarray) -> np.ndarray:
     return torch.from_numpy(log_odds).sigmoid().numpy()
 
 
-def _require_fit(networks: Sequence[Network], scene: Scene) -> None:
+def _require_fit(networks: Sequence[Network], planes: Planes) -> None:
     if not networks or not all(isinstance(network, Network) for network in networks):
         raise FotiaError("A map needs one or more networks, each wrapped in fotia's Network.")
     for network in networks:
-        sides = tuple(side + network.patch - 1 for side in scene.mask.shape)
-        daily, static = scene.daily.shape, scene.static.shape
+        sides = tuple(side + network.patch - 1 for side in planes.mask.shape)
+        daily = planes.daily.shape
+        static = planes.static.shape
         if len(sides) != 2 or (daily[:1], daily[2:], static[1:]) != ((network.history,), sides, sides):
             raise FotiaError(
-                f"For a mask of shape {scene.mask.shape} this network needs {network.history} days of inputs with "
+                f"For a mask of shape {planes.mask.shape} this network needs {network.history} days of inputs with "
                 f"sides {sides}, but the daily inputs have shape {daily} and the static ones {static}."
             )
 
@@ -103,41 +104,41 @@ def _ready(network: Network, device: torch.device) -> Network:
     return copy.deepcopy(network).to(device).eval()
 
 
-def _plain(network: Network, scene: Scene, pixels: np.ndarray, device: torch.device) -> np.ndarray:
-    with explaining(f"The network cannot run on patches of {scene.channels} channels", RuntimeError):
-        probability = probability_of(patchwise(network, scene, pixels, device))
+def _plain(network: Network, planes: Planes, pixels: np.ndarray, device: torch.device) -> np.ndarray:
+    with explaining(f"The network cannot run on patches of {planes.channels} channels", RuntimeError):
+        probability = probability_of(patchwise(network, planes, pixels, device))
     if np.isnan(probability).any():
         raise FotiaError("The network gives NaN: its inputs or its weights hold values that are not finite.")
     return probability
 
 
 def _shared(
-    networks: list[Network], scene: Scene, tolerance: float, device: torch.device, crew: Crew
+    networks: list[Network], planes: Planes, tolerance: float, device: torch.device, threads: ThreadPool
 ) -> Prediction | None:
     """None if the work cannot be shared."""
-    pixels = np.argwhere(scene.mask)
+    pixels = np.argwhere(planes.mask)
     # A network that does not fit its inputs says so here.
     for network in networks:
-        _plain(network, scene, pixels[:1], device)
-    programs = [program for network in networks if (program := program_of(network, scene.channels))]
+        _plain(network, planes, pixels[:1], device)
+    programs = [program for network in networks if (program := program_of(network, planes.channels))]
     if len(programs) < len(networks) or len({program.stages for program in programs}) > 1:
         return None
-    runner = Runner(programs, scene, device, crew)
-    if not runner.side(Recipe()):
+    runner = Runner(programs, planes, device, threads)
+    if not runner.side(Scheme()):
         return None
     chooser = Chooser(runner, tolerance, fused=_can_fuse(runner))
-    for recipe in chooser.recipes():
-        probability = probability_of(runner.whole(recipe))
-        exact = recipe.depth is None and recipe.dtype == torch.float32
-        count = _CHECK_SHARE * chooser.work(recipe) / patch_work(programs[0].stages)
+    for scheme in chooser.schemes():
+        probability = probability_of(runner.whole(scheme))
+        exact = scheme.depth is None and scheme.dtype == torch.float32
+        count = _CHECK_SHARE * chooser.work(scheme) / patch_work(programs[0].stages)
         count = int(np.clip(count, *(_EXACT_CHECKS if exact else _SHORTCUT_CHECKS)))
         checks = [
-            _spot_check(*member, scene, pixels, count, device) for member in zip(networks, probability, strict=True)
+            _spot_check(*member, planes, pixels, count, device) for member in zip(networks, probability, strict=True)
         ]
         error, worst = max(checks)
         if error <= max(_ALLOWED * tolerance, _ROUNDING if exact else 0):
-            depth = recipe.depth and recipe.depth.edge
-            return Prediction(probability, depth, str(recipe.dtype).removeprefix("torch."), error)
+            depth = scheme.depth and scheme.depth.edge
+            return Prediction(probability, depth, str(scheme.dtype).removeprefix("torch."), error)
         chooser.mind(worst)
     warnings.warn(f"Shared work was off by {error:.2g} even when exact; mapping patch by patch.", stacklevel=3)
     return None
@@ -149,13 +150,13 @@ def _can_fuse(runner: Runner) -> bool:
 
 
 def _spot_check(
-    network: Network, probability: np.ndarray, scene: Scene, pixels: np.ndarray, count: int, device: torch.device
+    network: Network, probability: np.ndarray, planes: Planes, pixels: np.ndarray, count: int, device: torch.device
 ) -> tuple[float, int]:
     """The largest error among seeded pixels, and its pixel. Half are drawn where the probability is most sensitive."""
     random = np.random.default_rng(1)
     pool = random.integers(len(pixels), size=64 * count)
     sensitive = np.argsort(np.abs(probability[pool] - 0.5), kind="stable")[: 8 * count : 16]
     chosen = np.unique(np.concatenate([pool[: count // 2], pool[sensitive], np.flatnonzero(np.isnan(probability))[:1]]))
-    errors = np.abs(_plain(network, scene, pixels[chosen], device) - probability[chosen])
+    errors = np.abs(_plain(network, planes, pixels[chosen], device) - probability[chosen])
     errors[np.isnan(errors)] = np.inf
     return float(errors.max()), int(chosen[errors.argmax()])

@@ -14,11 +14,11 @@ from torch import Tensor
 from fotia.forecast.engine.arithmetic import Past, Product, Scratch, State, Step, dither_, pool
 from fotia.forecast.engine.cost import buffer_bytes, largest_side, tile_bytes
 from fotia.forecast.engine.fused import FusedStep
-from fotia.forecast.engine.layout import Batch, Layout
 from fotia.forecast.engine.plan import Depth, Group, Plan, plan_for
-from fotia.forecast.engine.scene import Box, Scene, tiles
+from fotia.forecast.engine.planes import Box, Planes, tiles
 from fotia.forecast.engine.stages import Program, Weights, stored_types
-from fotia.forecast.engine.thread_pool import Crew, alone
+from fotia.forecast.engine.thread_pool import ThreadPool, alone
+from fotia.forecast.engine.tile_layout import Batch, TileLayout
 
 _CPU_BYTES = 440_000_000
 _GPU_BYTES = 8_000_000_000
@@ -31,7 +31,7 @@ _GPU_BATCH = 1 << 19
 _MIDDLE = (4, 1)
 
 
-class Recipe(NamedTuple):
+class Scheme(NamedTuple):
     """How a map is computed: at what depth (None is exact), in what precision, and whether by the Triton kernel."""
 
     depth: Depth | None = None
@@ -43,22 +43,22 @@ class Recipe(NamedTuple):
 class Tile:
     """Boxes of the inputs, one below another, each with the margin that the plan reads."""
 
-    scene: Scene
+    planes: Planes
     boxes: list[Box]
-    layout: Layout
+    layout: TileLayout
     scratch: Scratch
 
     @cached_property
     def places(self) -> np.ndarray:
-        return np.ravel([self.scene.places(box) for box in self.boxes])
+        return np.ravel([self.planes.places(box) for box in self.boxes])
 
     @cached_property
     def inputs(self) -> Tensor:
         """(days, cells, C), on the device."""
-        shape = len(self.scene.daily), len(self.boxes), *self.boxes[0][2:], self.scene.channels
+        shape = len(self.planes.daily), len(self.boxes), *self.boxes[0][2:], self.planes.channels
         days = self.scratch.get("inputs", torch.float32, *shape)
         for number, box in enumerate(self.boxes):
-            self.scene.copy_into(days[:, number], box.top, box.left)
+            self.planes.copy_into(days[:, number], box.top, box.left)
         return days.flatten(1, 3)
 
 
@@ -66,10 +66,12 @@ class Runner:
     """Gives log-odds of fire. One thread's own: it holds working memory."""
 
     def __init__(
-        self, programs: Sequence[Program], scene: Scene, device: torch.device, crew: Crew | None = None
+        self, programs: Sequence[Program], planes: Planes, device: torch.device, threads: ThreadPool | None = None
     ) -> None:
-        self.programs, self.scene, self.device = programs, scene, device
-        self._crew = crew or alone(device)
+        self.programs = programs
+        self.planes = planes
+        self.device = device
+        self._threads = threads or alone(device)
         self._scratch = Scratch(device)
         self._prepared: dict[tuple[object, ...], Any] = {}
         self._batch = _CPU_BATCH if device.type == "cpu" else _GPU_BATCH
@@ -79,84 +81,95 @@ class Runner:
         if device.type == "cuda":
             self._budget = min(_GPU_BYTES, torch.cuda.get_device_properties(device).total_memory // 4)
 
-    def plan(self, recipe: Recipe) -> Plan:
-        return plan_for(self.programs[0].stages, recipe.depth)
+    def plan(self, scheme: Scheme) -> Plan:
+        return plan_for(self.programs[0].stages, scheme.depth)
 
-    def side(self, recipe: Recipe) -> int:
-        return largest_side(self.plan(recipe), recipe.dtype, self._budget)
+    def side(self, scheme: Scheme) -> int:
+        return largest_side(self.plan(scheme), scheme.dtype, self._budget)
 
-    def whole(self, recipe: Recipe) -> np.ndarray:
+    def whole(self, scheme: Scheme) -> np.ndarray:
         """(members, pixels of the mask in row order)."""
-        mask = self.scene.mask
+        mask = self.planes.mask
         result = np.empty((len(self.programs), np.count_nonzero(mask)), np.float32)
         order = np.cumsum(mask, dtype=np.int32).reshape(mask.shape) - 1
         self._scratch = Scratch(self.device)
-        boxes = list(tiles(mask, self.side(recipe)))
-        for box, odds in zip(boxes, self._tiles(recipe, [[box] for box in boxes]), strict=True):
+        boxes = list(tiles(mask, self.side(scheme)))
+        for box, odds in zip(boxes, self._tiles(scheme, [[box] for box in boxes]), strict=True):
             result[:, order[box.slices][mask[box.slices]]] = odds
         return result
 
-    def boxes(self, recipe: Recipe, boxes: Sequence[Box]) -> np.ndarray:
+    def boxes(self, scheme: Scheme, boxes: Sequence[Box]) -> np.ndarray:
         """(members, pixels of the mask in one box after another), for boxes of one size."""
-        together = max(1, self._budget // tile_bytes(self.plan(recipe), recipe.dtype, *boxes[0][2:]))
+        together = max(1, self._budget // tile_bytes(self.plan(scheme), scheme.dtype, *boxes[0][2:]))
         groups = [boxes[start : start + together] for start in range(0, len(boxes), together)]
-        return np.concatenate(list(self._tiles(recipe, groups)), 1)
+        return np.concatenate(list(self._tiles(scheme, groups)), 1)
 
-    def _tiles(self, recipe: Recipe, groups: Sequence[Sequence[Box]]) -> Iterator[np.ndarray]:
-        plan = self.plan(recipe)
+    def _tiles(self, scheme: Scheme, groups: Sequence[Sequence[Box]]) -> Iterator[np.ndarray]:
+        plan = self.plan(scheme)
         # Every depth has a dense matrix of its own, and many members' would add up.
         kernels = {group.kernel for stage in plan.groups for group in stage}
         self._prepared = {key: made for key, made in self._prepared.items() if key[0] in kernels}
         for start in range(0, len(groups), _LAID_OUT_TOGETHER):
-            for tile in self._crew(
+            for tile in self._threads(
                 lambda boxes, _: self._tile(plan, boxes), groups[start : start + _LAID_OUT_TOGETHER]
             ):
                 # A buffer that grew half way through would be held twice.
                 cells = [tile.layout.count(number) for number in range(len(plan.stages))]
-                for name, size in buffer_bytes(plan.stages, recipe.dtype, cells).items():
+                for name, size in buffer_bytes(plan.stages, scheme.dtype, cells).items():
                     self._scratch.reserve(name, size)
-                yield np.stack([self._run(program, recipe, tile) for program in self.programs])
+                yield np.stack([self._run(program, scheme, tile) for program in self.programs])
 
     def _tile(self, plan: Plan, boxes: Sequence[Box]) -> Tile:
-        (first, last), (_, _, height, width) = plan.reach, boxes[0]
+        first, last = plan.reach
+        _, _, height, width = boxes[0]
         shape = height + last - first, width + last - first
         mask = np.zeros((len(boxes), *shape), bool)
         for number, box in enumerate(boxes):
-            mask[number][Box(-first, -first, height, width).slices] = self.scene.mask[box.slices]
-        layout = Layout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device), self._batch)
+            mask[number][Box(-first, -first, height, width).slices] = self.planes.mask[box.slices]
+        layout = TileLayout(plan, torch.from_numpy(mask).flatten(0, 1).to(self.device), self._batch)
         return Tile(
-            self.scene, [Box(box.top + first, box.left + first, *shape) for box in boxes], layout, self._scratch
+            self.planes, [Box(box.top + first, box.left + first, *shape) for box in boxes], layout, self._scratch
         )
 
-    def _run(self, program: Program, recipe: Recipe, tile: Tile) -> np.ndarray:
+    def _run(self, program: Program, scheme: Scheme, tile: Tile) -> np.ndarray:
         values: list[Tensor] = []
         states: dict[int, State] = {}
-        layout, days, types = tile.layout, count(), stored_types(program.stages, recipe.dtype)
+        layout = tile.layout
+        days = count()
+        types = stored_types(program.stages, scheme.dtype)
         for number, (stage, weights) in enumerate(zip(program.stages, program.weights, strict=True)):
             shape = layout.count(number), stage.width
             values.append(new := self._scratch.get(stage.buffer, types[number], *shape))
             source = values[stage.reads[-1].source if stage.reads else number]
             native = (
                 self._native
-                and not recipe.fused
+                and not scheme.fused
                 and self._native.can_run(stage, weights, source.shape[1], source.dtype)
             )
             if stage.kind == "step":
                 states[number] = State(new, self._scratch.get(stage.memory, torch.float32, *shape))
-                step, old = self._native_step if native else self._step, states.get(stage.reads[0].source)
-                task = partial(step, layout, weights, recipe, source, old, states[number])
+                step = self._native_step if native else self._step
+                old = states.get(stage.reads[0].source)
+                task = partial(step, layout, weights, scheme, source, old, states[number])
             elif stage.kind == "day" and native:
-                task = partial(self._native.normalise, self.scene.planes(next(days)), tile.places, weights, new)
+                task = partial(self._native.normalise, self.planes.of_day(next(days)), tile.places, weights, new)
             else:
                 source = tile.inputs[next(days)] if stage.kind == "day" else source
                 task = partial(self._native_fill if native else self._fill, layout, weights, stage.kind, source, new)
-            self._crew(task, layout.batches(number))
+            self._threads(task, layout.batches(number))
         parts = values[-1][: layout.pixels].split(self._batch)
-        scores = np.concatenate(self._crew(lambda part, _: program.head(part).cpu().numpy(), parts))
+        scores = np.concatenate(self._threads(lambda part, _: program.head(part).cpu().numpy(), parts))
         return scores[:, 1] - scores[:, 0]
 
     def _fill(
-        self, layout: Layout, weights: Weights, kind: str, source: Tensor, new: Tensor, batch: Batch, scratch: Scratch
+        self,
+        layout: TileLayout,
+        weights: Weights,
+        kind: str,
+        source: Tensor,
+        new: Tensor,
+        batch: Batch,
+        scratch: Scratch,
     ) -> None:
         [rows] = layout.reads(batch)
         if kind == "product":
@@ -169,16 +182,23 @@ class Runner:
         new[batch.rows] = dither_(cells) if kind == "day" and new.dtype == torch.bfloat16 else cells
 
     def _step(
-        self, layout: Layout, weights: Weights, recipe: Recipe, gates: Tensor, old: State | None, new: State,
-        batch: Batch, scratch: Scratch,
-    ) -> None:  # fmt: skip
-        step = self._prepare(FusedStep if recipe.fused else Step, weights, batch.group, recipe.dtype, recipe.fused)
+        self,
+        layout: TileLayout,
+        weights: Weights,
+        scheme: Scheme,
+        gates: Tensor,
+        old: State | None,
+        new: State,
+        batch: Batch,
+        scratch: Scratch,
+    ) -> None:
+        step = self._prepare(FusedStep if scheme.fused else Step, weights, batch.group, scheme.dtype, scheme.fused)
         reads = layout.reads(batch)
         past = old and Past(old, reads[0], batch.group.kernel.index(_MIDDLE))
         step(gates, reads[-1], past, State(new.hidden[batch.rows], new.memory[batch.rows]), scratch)
 
     def _native_fill(
-        self, layout: Layout, weights: Weights, kind: str, source: Tensor, new: Tensor, batch: Batch, _: Scratch
+        self, layout: TileLayout, weights: Weights, kind: str, source: Tensor, new: Tensor, batch: Batch, _: Scratch
     ) -> None:
         if kind == "max":
             self._native.largest(layout, batch, source, new)
@@ -187,10 +207,17 @@ class Runner:
             self._native.convolve(layout, batch, source, packed, weights, new)
 
     def _native_step(
-        self, layout: Layout, weights: Weights, recipe: Recipe, gates: Tensor, old: State | None, new: State,
-        batch: Batch, _: Scratch,
-    ) -> None:  # fmt: skip
-        packed = self._prepare(self._native.pack, weights, batch.group, recipe.dtype, "packed")
+        self,
+        layout: TileLayout,
+        weights: Weights,
+        scheme: Scheme,
+        gates: Tensor,
+        old: State | None,
+        new: State,
+        batch: Batch,
+        _: Scratch,
+    ) -> None:
+        packed = self._prepare(self._native.pack, weights, batch.group, scheme.dtype, "packed")
         self._native.step(layout, batch, gates, packed, old, batch.group.kernel.index(_MIDDLE) if old else 0, new)
 
     def _prepare(

@@ -14,7 +14,9 @@ from numba.extending import intrinsic, models, register_model
 # Lanes come in blocks of this many: one AVX-512 register, which LLVM splits up on other processors.
 BLOCK = 16
 
-_FLOAT, _WORD, _HALF = ir.FloatType(), ir.IntType(32), ir.IntType(16)
+_FLOAT = ir.FloatType()
+_WORD = ir.IntType(32)
+_HALF = ir.IntType(16)
 
 Typed = tuple[Any, Callable[..., Any]]
 

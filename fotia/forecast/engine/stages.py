@@ -124,7 +124,8 @@ class _Builder:
         raise _Unknown
 
     def _add(self, kind: Kind, reads: list[Read], weights: Weights, buffer: str | None = None) -> None:
-        source, (down, across) = self.stages[reads[0].source], reads[0].windows
+        source = self.stages[reads[0].source]
+        down, across = reads[0].windows
         if down.taps * across.taps > _MOST_TAPS:
             raise _Unknown
         width = source.width if weights.matrix is None else len(weights.matrix)
@@ -174,11 +175,15 @@ class _Builder:
 
     def _dense(self, layers: list[nn.Module]) -> nn.Module:
         """The first dense layer is a convolution as large as the patch. Gives the layers that are left."""
-        width, (rows, columns) = self.stages[-1].width, self.stages[-1].sides
+        width = self.stages[-1].width
+        rows, columns = self.stages[-1].sides
         if layers and isinstance(layers[0], nn.Linear):
-            weight, bias, layers = layers[0].weight.data, layers[0].bias, layers[1:]
+            weight = layers[0].weight.data
+            bias = layers[0].bias
+            layers = layers[1:]
         elif width * rows * columns <= _WIDEST_PASS:
-            weight, bias = torch.eye(width * rows * columns), None
+            weight = torch.eye(width * rows * columns)
+            bias = None
         else:
             raise _Unknown
         if any(isinstance(layer, nn.LogSoftmax) and layer.dim == 0 for layer in layers):

@@ -21,10 +21,10 @@ _starting = threading.Lock()
 
 Task = Callable[[Any, Scratch], Any]
 # The results of the task on every item, each with scratch memory that no other running task has.
-Crew = Callable[[Task, Iterable[Any]], list[Any]]
+ThreadPool = Callable[[Task, Iterable[Any]], list[Any]]
 
 
-def alone(device: torch.device) -> Crew:
+def alone(device: torch.device) -> ThreadPool:
     """The calling thread does it all."""
     scratch = Scratch(device)
 
@@ -32,14 +32,15 @@ def alone(device: torch.device) -> Crew:
 
 
 @contextmanager
-def crew_for(device: torch.device) -> Iterator[Crew]:
+def thread_pool_for(device: torch.device) -> Iterator[ThreadPool]:
     """Uses as many cores as `torch.get_num_threads()` allows."""
     with _starting:
         cores = torch.get_num_threads()
     if device.type != "cpu" or cores == 1:
         yield alone(device)
         return
-    threads, own = min(cores, _MOST_THREADS), threading.local()
+    threads = min(cores, _MOST_THREADS)
+    own = threading.local()
     started = threading.Barrier(threads)
 
     def start(_: int) -> None:

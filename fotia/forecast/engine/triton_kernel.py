@@ -12,9 +12,21 @@ def _sigmoid(x):  # type: ignore[no-untyped-def]
 
 @triton.jit
 def step_kernel(  # type: ignore[no-untyped-def]
-    gates, gate_rows, old_hidden, old_memory, rows, matrix, new_hidden, new_memory, cells, middle,
-    TAPS: tl.constexpr, HIDDEN: tl.constexpr, WIDTH: tl.constexpr, BLOCK: tl.constexpr,
-):  # fmt: skip
+    gates,
+    gate_rows,
+    old_hidden,
+    old_memory,
+    rows,
+    matrix,
+    new_hidden,
+    new_memory,
+    cells,
+    middle,
+    TAPS: tl.constexpr,
+    HIDDEN: tl.constexpr,
+    WIDTH: tl.constexpr,
+    BLOCK: tl.constexpr,
+):
     """`matrix` is (TAPS, 4, WIDTH in, WIDTH out), where WIDTH is HIDDEN filled up to a power of two with zeros."""
     cell = tl.program_id(0).to(tl.int64) * BLOCK + tl.arange(0, BLOCK)
     unit = tl.arange(0, WIDTH)

@@ -25,7 +25,9 @@ class Network(nn.Module):
             raise FotiaError(f"A network's history is 1 to {LONGEST_HISTORY} days, not {history!r}.")
         if not isinstance(patch, int) or not 1 <= patch <= LARGEST_PATCH or patch % 2 == 0:
             raise FotiaError(f"A network's patch has an odd side of 1 to {LARGEST_PATCH} cells, not {patch!r}.")
-        self.module, self.history, self.patch = module, history, patch
+        self.module = module
+        self.history = history
+        self.patch = patch
 
     def forward(self, patches: Tensor) -> Tensor:
         """Log-probabilities (N, 2) of patches (N, history, C, patch, patch)."""
@@ -59,7 +61,9 @@ class ConvLSTM(nn.Module):
 
     def __init__(self, channels: int, hidden: int, padded: bool = True) -> None:
         super().__init__()
-        self.channels, self.hidden, self.padded = channels, hidden, padded
+        self.channels = channels
+        self.hidden = hidden
+        self.padded = padded
         self.gates = nn.Conv2d(channels + hidden, 4 * hidden, 3, padding=int(padded))
 
     def forward(self, days: Tensor) -> Tensor:
@@ -68,7 +72,8 @@ class ConvLSTM(nn.Module):
         state, cell = self._update(self._gates(first, weight[:, : self.channels]), None)
         for number, day in enumerate(later, 1):
             if not self.padded:
-                day, cell = day[..., number:-number, number:-number], cell[:, 1:-1, 1:-1]
+                day = day[..., number:-number, number:-number]
+                cell = cell[:, 1:-1, 1:-1]
             both = torch.cat([day.movedim(1, -1), state], -1).movedim(-1, 1)
             state, cell = self._update(self._gates(both, weight), cell)
         return state.movedim(-1, 1)

@@ -6,9 +6,9 @@ import torch
 
 from fotia.forecast.engine import has_bfloat16
 from fotia.forecast.engine.devices import computing_on
+from fotia.forecast.engine.planes import Planes
 from fotia.forecast.engine.prediction import probability_of
-from fotia.forecast.engine.runner import Recipe, Runner
-from fotia.forecast.engine.scene import Scene
+from fotia.forecast.engine.runner import Runner, Scheme
 from fotia.forecast.engine.stages import program_of
 from tests.forecast.engine.cases import CHANNELS, answer, inputs, paper_network
 
@@ -25,7 +25,7 @@ def only_kernels(monkeypatch):
 def error_of(network, dtype):
     given = inputs(network, MASK)
     with computing_on(CPU):
-        found = Runner([program_of(network, CHANNELS)], Scene(*given), CPU).whole(Recipe(dtype=dtype))
+        found = Runner([program_of(network, CHANNELS)], Planes(*given), CPU).whole(Scheme(dtype=dtype))
     expected = answer(network, *given)
     return np.abs(probability_of(found[0]) - expected).max(), expected.std()
 

@@ -14,8 +14,8 @@ from torch import nn
 from fotia.forecast.engine import predict, prediction
 from fotia.forecast.engine.cost import tile_bytes
 from fotia.forecast.engine.plan import Depth, plan_for
-from fotia.forecast.engine.runner import Recipe, Runner
-from fotia.forecast.engine.scene import Scene, tiles
+from fotia.forecast.engine.planes import Planes, tiles
+from fotia.forecast.engine.runner import Runner, Scheme
 from fotia.forecast.engine.stages import program_of
 from fotia.forecast.networks import NAMES, ChannelNorm, ConvLSTM, Network, describe
 from tests.forecast.engine.cases import CHANNELS, answer, inputs, paper_network, sharpened, small_convlstm
@@ -30,11 +30,11 @@ def masks(longest):
 
 def shared_map(network, given, side=None, depth=None):
     """Straight from the runner, so that no spot check can mend a fault."""
-    runner = Runner([program_of(network, CHANNELS)], Scene(*given), CPU)
+    runner = Runner([program_of(network, CHANNELS)], Planes(*given), CPU)
     if side:
-        runner.side = lambda recipe: side
+        runner.side = lambda scheme: side
     with torch.no_grad():
-        return torch.from_numpy(runner.whole(Recipe(depth))[0]).sigmoid().numpy()
+        return torch.from_numpy(runner.whole(Scheme(depth))[0]).sigmoid().numpy()
 
 
 @pytest.mark.parametrize("seamless", [False, True])
@@ -179,11 +179,11 @@ def test_memory_stays_within_the_budget_for_any_members(monkeypatch):
     monkeypatch.setattr("fotia.forecast.engine.runner._CPU_BYTES", 20_000_000)
     networks = [small_convlstm(seed) for seed in range(2)]
     programs = [program_of(network, CHANNELS) for network in networks]
-    runner = Runner(programs, Scene(*inputs(networks[0], np.ones((24, 24), bool))), CPU)
-    side = runner.side(Recipe())
-    assert 1 < side < 24 and tile_bytes(runner.plan(Recipe()), torch.float32, side, side) <= 20_000_000
+    runner = Runner(programs, Planes(*inputs(networks[0], np.ones((24, 24), bool))), CPU)
+    side = runner.side(Scheme())
+    assert 1 < side < 24 and tile_bytes(runner.plan(Scheme()), torch.float32, side, side) <= 20_000_000
     with torch.no_grad():
-        runner.whole(Recipe())
+        runner.whole(Scheme())
     assert 5_000_000 < sum(map(len, runner._scratch._memory.values())) < 20_000_000
 
 

@@ -10,9 +10,9 @@ import torch
 
 from fotia.forecast.engine import fused, predict, prediction
 from fotia.forecast.engine.plan import Depth
+from fotia.forecast.engine.planes import Planes
 from fotia.forecast.engine.prediction import probability_of
-from fotia.forecast.engine.runner import Recipe, Runner
-from fotia.forecast.engine.scene import Scene
+from fotia.forecast.engine.runner import Runner, Scheme
 from fotia.forecast.engine.stages import program_of
 from tests.forecast.engine.cases import CHANNELS, answer, inputs, sharpened, small_convlstm
 
@@ -23,10 +23,10 @@ pytest.importorskip("triton")
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def run(network, given, recipe):
+def run(network, given, scheme):
     network.to(DEVICE)
     with torch.no_grad():
-        odds = Runner([program_of(network, CHANNELS)], Scene(*given), DEVICE).whole(recipe)
+        odds = Runner([program_of(network, CHANNELS)], Planes(*given), DEVICE).whole(scheme)
     network.cpu()
     return probability_of(odds[0])
 
@@ -39,13 +39,13 @@ def case(hidden=8):
 @pytest.mark.parametrize("hidden", [5, 32])
 def test_the_kernel_is_exact_in_float32(hidden):
     network, given = case(hidden)
-    np.testing.assert_allclose(run(network, given, Recipe(fused=True)), answer(network, *given), rtol=0, atol=1e-5)
+    np.testing.assert_allclose(run(network, given, Scheme(fused=True)), answer(network, *given), rtol=0, atol=1e-5)
 
 
 def test_the_kernel_follows_a_shallow_plan_in_float16():
     network, given = case()
-    plain = run(network, given, Recipe(Depth(1, 0)))
-    errors = np.abs(run(network, given, Recipe(Depth(1, 0), torch.float16, fused=True)) - plain)
+    plain = run(network, given, Scheme(Depth(1, 0)))
+    errors = np.abs(run(network, given, Scheme(Depth(1, 0), torch.float16, fused=True)) - plain)
     assert 0 < errors.max() < 3e-3 < np.abs(plain - answer(network, *given)).max()
 
 

@@ -25,10 +25,10 @@ LAND[:20, :25] = False
 
 @pytest.fixture
 def whole_runs(monkeypatch):
-    """The recipe of each whole map that is computed."""
-    recipes, whole = [], Runner.whole
-    monkeypatch.setattr(Runner, "whole", lambda runner, recipe: recipes.append(recipe) or whole(runner, recipe))
-    return recipes
+    """The scheme of each whole map that is computed."""
+    schemes, whole = [], Runner.whole
+    monkeypatch.setattr(Runner, "whole", lambda runner, scheme: schemes.append(scheme) or whole(runner, scheme))
+    return schemes
 
 
 def test_every_pixel_keeps_the_tolerance_and_a_looser_one_goes_less_deep():
@@ -63,7 +63,7 @@ def test_a_border_effect_that_the_trial_misses_is_found_and_the_day_is_redone(wh
     # The trial's boxes all fall in the first row, where the switch is off.
     monkeypatch.setattr(choice.Chooser, "_box_at", lambda chooser, pixel: box_at(chooser, next(boxes, pixel)))
     result = predict([network], daily, static, mask)
-    assert [recipe.depth for recipe in whole_runs] == [(0, 0), None]
+    assert [scheme.depth for scheme in whole_runs] == [(0, 0), None]
     np.testing.assert_allclose(result.probability[0], answer(network, daily, static, mask), rtol=0, atol=1e-3)
 
 
@@ -78,7 +78,7 @@ def test_values_that_16_bits_cannot_tell_apart_are_computed_in_float32(monkeypat
 def test_a_fault_in_shared_work_gives_the_plain_map_and_a_warning(monkeypatch):
     network, whole = sharpened(small_convlstm()), Runner.whole
     given = inputs(network, np.ones((5, 5), bool))
-    monkeypatch.setattr(Runner, "whole", lambda runner, recipe: whole(runner, recipe) + 0.01)
+    monkeypatch.setattr(Runner, "whole", lambda runner, scheme: whole(runner, scheme) + 0.01)
     with pytest.warns(UserWarning, match="patch by patch"):
         result = predict([network], *given, tolerance=0)
     np.testing.assert_allclose(result.probability[0], answer(network, *given), rtol=0, atol=1e-6)

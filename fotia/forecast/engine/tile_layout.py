@@ -20,12 +20,14 @@ class Batch:
     steps: list[Tensor]
 
 
-class Layout:
+class TileLayout:
     """A cell is known by its place in (class, y, x), flattened; its values lie in a row of the stage's buffer."""
 
     def __init__(self, plan: Plan, mask: Tensor, largest_batch: int) -> None:
         """`mask` (y, x) marks the corners of the patches, and leaves room around them for the plan's reach."""
-        self.plan, self._width, self.area = plan, mask.shape[1], mask.numel()
+        self.plan = plan
+        self._width = mask.shape[1]
+        self.area = mask.numel()
         self.pixels = int(mask.sum())
         self._batches: dict[int, list[Batch]] = {}
         # For each stage, the row of each needed cell.
@@ -55,7 +57,8 @@ class Layout:
 
     def _list(self, stage: int, needed: Tensor, largest: int) -> None:
         rows = self.rows[stage] = torch.empty(needed.numel(), dtype=torch.int32, device=needed.device)
-        start, self._batches[stage] = 0, []
+        start = 0
+        self._batches[stage] = []
         for group in self.plan.groups[stage]:
             cells = _places(needed[group.classes]) + group.classes.start * self.area
             rows[cells] = torch.arange(start, start + len(cells), dtype=rows.dtype, device=rows.device)
@@ -71,7 +74,8 @@ class Layout:
                     readers[taps.source] = needed.new_zeros(self.plan.classes(taps.source), self.area)
                 classes = torch.as_tensor(taps.classes.T.copy(), dtype=torch.int32, device=needed.device)
                 for sources, shift in zip(classes, (taps.shifts @ (self._width, 1)).tolist(), strict=True):
-                    ahead, behind = max(shift, 0), max(-shift, 0)
+                    ahead = max(shift, 0)
+                    behind = max(-shift, 0)
                     cells = needed[group.classes, behind : self.area - ahead]
                     readers[taps.source][:, ahead : self.area - behind].index_add_(0, sources, cells)
 

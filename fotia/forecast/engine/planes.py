@@ -21,7 +21,7 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scene:
+class Planes:
     """`daily` (days, C, y, x) and `static` (C, y, x) are half a patch larger than `mask` on every side."""
 
     daily: np.ndarray
@@ -32,13 +32,13 @@ class Scene:
     def channels(self) -> int:
         return self.daily.shape[1] + self.static.shape[0]
 
-    def planes(self, day: int) -> tuple[np.ndarray, np.ndarray]:
+    def of_day(self, day: int) -> tuple[np.ndarray, np.ndarray]:
         """A day's and the static inputs as (C, place)."""
         area = self.static.shape[1] * self.static.shape[2]
         return self.daily[day].reshape(-1, area), self.static.reshape(-1, area)
 
     def places(self, box: Box) -> np.ndarray:
-        """The place in `planes` of each cell (y, x) of a box of the inputs. Past their edge, the edge is repeated."""
+        """The place in `of_day` of each cell (y, x) of a box of the inputs. Past their edge, the edge is repeated."""
         rows, columns = (
             np.arange(part.start, part.stop).clip(0, side - 1)
             for part, side in zip(box.slices, self.static.shape[1:], strict=True)
@@ -47,7 +47,8 @@ class Scene:
 
     def copy_into(self, cells: Tensor, top: int, left: int) -> None:
         """Fill `cells` (days, y, x, C) from that corner of the inputs. Past their edge, the edge is repeated."""
-        box, split = Box(top, left, *cells.shape[1:3]), self.daily.shape[1]
+        box = Box(top, left, *cells.shape[1:3])
+        split = self.daily.shape[1]
         for day, planes in zip(cells, self.daily, strict=True):
             day[..., :split] = _cut(planes, box).to(cells.device).permute(1, 2, 0)
         cells[..., split:] = _cut(self.static, box).to(cells.device).permute(1, 2, 0).contiguous()
@@ -81,10 +82,13 @@ def _runs(places: np.ndarray, longest: int) -> Iterator[slice]:
 
 
 def _cut(planes: np.ndarray, box: Box) -> Tensor:
-    top, left = max(box.top, 0), max(box.left, 0)
+    top = max(box.top, 0)
+    left = max(box.left, 0)
     inside = planes[:, top : box.top + box.height, left : box.left + box.width]
-    above, before = top - box.top, left - box.left
-    below, after = box.height - above - inside.shape[1], box.width - before - inside.shape[2]
+    above = top - box.top
+    before = left - box.left
+    below = box.height - above - inside.shape[1]
+    after = box.width - before - inside.shape[2]
     if above or below or before or after:
         inside = np.pad(inside, ((0, 0), (above, below), (before, after)), mode="edge")
     return torch.from_numpy(np.require(inside, requirements=["C", "W"]))
