@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from fotia.base.errors import explaining
+from fotia.base.errors import FotiaError, explaining
+from fotia.base.progress import log
 
 Result = TypeVar("Result")
 
 # A batch rereads the nine days before its first, so longer ones read less; shorter ones lose less to a crash.
 _MOST_DAYS_PER_BATCH = 30
+_WAIT_FOR_WORKER_SECONDS = 120
 
 
 def over_days(
@@ -28,12 +30,22 @@ def over_days(
     with explaining(f"Cannot reach the scheduler at {scheduler}", OSError, ValueError):
         client = Client(scheduler, timeout=10, set_as_default=False)
     with client:
-        client.wait_for_workers(1)
+        _require_worker(client, scheduler)
         size = min(_MOST_DAYS_PER_BATCH, max(1, len(days) // (2 * len(client.nthreads()))))
         batches = (days[start : start + size] for start in range(0, len(days), size))
         futures = [client.submit(_finish, work, batch, pure=False) for batch in batches]
         for future in as_completed(futures, loop=client.loop):
             yield from future.result()
+
+
+def _require_worker(client: Any, scheduler: str) -> None:
+    if client.nthreads():
+        return
+    log.info("Waiting up to %d s for a worker to join %s", _WAIT_FOR_WORKER_SECONDS, scheduler)
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_FOR_WORKER_SECONDS)
+    except TimeoutError:
+        raise FotiaError(f"The scheduler at {scheduler} has no worker. Start one, and run again.") from None
 
 
 def _finish(work: Callable[[Sequence[date]], Iterable[Result]], days: Sequence[date]) -> list[Result]:

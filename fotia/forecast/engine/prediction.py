@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from fotia.base import limits
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import FotiaError
 from fotia.forecast.engine.choice import Chooser
 from fotia.forecast.engine.cost import patch_work
-from fotia.forecast.engine.devices import computing_on, resolve_device
+from fotia.forecast.engine.devices import computing_on, is_out_of_memory, resolve_device
 from fotia.forecast.engine.fused import kernel_works
 from fotia.forecast.engine.patchwise import patchwise
 from fotia.forecast.engine.planes import Planes
@@ -105,8 +105,12 @@ def _ready(network: Network, device: torch.device) -> Network:
 
 
 def _plain(network: Network, planes: Planes, pixels: np.ndarray, device: torch.device) -> np.ndarray:
-    with explaining(f"The network cannot run on patches of {planes.channels} channels", RuntimeError):
+    try:
         probability = probability_of(patchwise(network, planes, pixels, device))
+    except RuntimeError as error:
+        if is_out_of_memory(error):
+            raise
+        raise FotiaError(f"The network cannot run on patches of {planes.channels} channels: {error}") from error
     if np.isnan(probability).any():
         raise FotiaError("The network gives NaN: its inputs or its weights hold values that are not finite.")
     return probability
