@@ -42,7 +42,8 @@ def check_cube(cube: Cube | Source, profile: ProfileLike | None = None) -> pd.Da
             findings.extend(found)
         except FotiaError as error:
             findings.append(("problem", subject, str(error)))
-    daily, static = cube.stack.daily_names, cube.stack.static_names
+    daily = cube.stack.daily_names
+    static = cube.stack.static_names
     findings += [("ok", "daily variables", listed(daily, 100)), ("ok", "static variables", listed(static, 100))]
     return pd.DataFrame(findings, columns=["status", "subject", "finding"])
 
@@ -71,7 +72,8 @@ def _mask(cube: Cube) -> Iterator[Finding]:
 
 
 def _feature(cube: Cube, name: str, feature: Feature, days: list[date]) -> Iterator[Finding]:
-    variable, stack = cube.resolve(feature.variable or name, days[-1]), cube.stack
+    variable = cube.resolve(feature.variable or name, days[-1])
+    stack = cube.stack
     if variable not in stack:
         raise FotiaError(f"the cube lacks {variable}")
     refuse_other_unit(stack.variable(variable).attrs.get("units"), feature, variable)
@@ -121,6 +123,7 @@ def _dating(cube: Cube, fire: KnownFire) -> Finding:
         if (fires := cube.fires(day)) and fires.burned[near].any():
             if shift == 0:
                 return "ok", subject, f"is on its own day, {day}: the fires are not shifted"
-            moved = f"{abs(shift)} day{'s' * (abs(shift) > 1)} {'early' if shift < 0 else 'late'}"
+            span = "1 day" if abs(shift) == 1 else f"{abs(shift)} days"
+            moved = f"{span} {'early' if shift < 0 else 'late'}"
             return "note", subject, f"began on {fire.start} but is on {day}: {moved}; see `fires.shift` in the profile"
     return "note", subject, f"of {fire.start} is not found within {_DATING_DAYS} days and {_DATING_CELLS} cells"

@@ -76,7 +76,8 @@ class Grid:
         to_grid = Transformer.from_crs(WGS84, self.crs, always_xy=True)
         x, y = to_grid.transform(np.asarray(lon, float), np.asarray(lat, float))
         t = self.transform
-        rows, columns = np.floor((y - t.f) / t.e), np.floor((x - t.c) / t.a)
+        rows = np.floor((y - t.f) / t.e)
+        columns = np.floor((x - t.c) / t.a)
         inside = (rows >= 0) & (rows < self.y.size) & (columns >= 0) & (columns < self.x.size)
         return np.where(inside, rows, -1).astype(int), np.where(inside, columns, -1).astype(int)
 
@@ -92,7 +93,9 @@ class Grid:
 
 def firecube_grid(shape: tuple[int, ...] = FIRECUBE_SHAPE) -> Grid:
     """FireCube's cells; for another shape, those around the middle of its grid."""
-    north, west, step = 42.299194879353976, 18.70211622302644, 0.008144690767476979
+    north = 42.299194879353976
+    west = 18.70211622302644
+    step = 0.008144690767476979
     rows, columns = (np.arange(n) + (full - n) // 2 for n, full in zip(shape, FIRECUBE_SHAPE, strict=True))
     return Grid(north - step * rows, west + step * columns)
 
@@ -104,7 +107,9 @@ def parse_crs(text: str) -> CRS:
 
 def cell_metres(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """Height and width on the ground of each row's cells, measured in the middle column."""
-    rows, middle, geod = np.arange(grid.shape[0]), np.full(grid.shape[0], (grid.shape[1] - 1) // 2), Geod(ellps="WGS84")
+    rows = np.arange(grid.shape[0])
+    middle = np.full(grid.shape[0], (grid.shape[1] - 1) // 2)
+    geod = Geod(ellps="WGS84")
     above = np.minimum(rows, len(rows) - 2)
     height = geod.inv(*grid.lonlat(above, middle), *grid.lonlat(above + 1, middle))[2]
     return height, geod.inv(*grid.lonlat(rows, middle), *grid.lonlat(rows, middle + 1))[2]

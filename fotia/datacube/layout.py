@@ -45,7 +45,8 @@ class Layout:
         system = CRS.from_user_input(crs) if crs else _find_crs(dataset, y, x)
         if system.is_geographic:
             x = _unwrapped(x)
-        rows, columns = _order(-y), _order(x)
+        rows = _order(-y)
+        columns = _order(x)
         return cls(y_name, x_name, time, rows, columns, Grid(y[rows], x[columns], system))
 
     def orient(self, values: np.ndarray) -> np.ndarray:
@@ -80,8 +81,9 @@ def _axis_name(dataset: xr.Dataset, axis: str) -> str | None:
 
 def _unwrapped(longitudes: np.ndarray) -> np.ndarray:
     """Longitudes as -180..180, unless that would tear a grid that crosses the date line."""
-    forms = np.where(longitudes > 180, longitudes - 360, longitudes), longitudes % 360
-    return forms[bool(np.ptp(forms[1]) < np.ptp(forms[0]) - 1)]
+    signed = np.where(longitudes > 180, longitudes - 360, longitudes)
+    eastward = longitudes % 360
+    return eastward if np.ptp(eastward) < np.ptp(signed) - 1 else signed
 
 
 def _order(values: np.ndarray) -> slice | np.ndarray:

@@ -2,11 +2,15 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import xarray as xr
 
+from fotia.base.options import lists_options, with_options
 from fotia.base.progress import log, progress
+from fotia.datacube.cube import Cube
+from fotia.datacube.settings import RechunkOptions, RechunkSettings
 from fotia.datacube.stack import Source, Stack
 from fotia.datacube.writer import CubeWriter, Stored, new_cube
 
@@ -15,19 +19,29 @@ _PACKING = {"scale_factor", "add_offset", "_Unsigned"}
 _PACKED_ATTRIBUTES = ("valid_range", "valid_min", "valid_max")
 
 
-def rechunk_cube(source: Source, out: str | Path, compress: bool = True, crs: str | None = None) -> Path:
-    """Copy every map and series, north first and in day order, holding one layer or one slab of chunks at a time."""
+@lists_options(RechunkSettings)
+def rechunk_cube(cube: Cube | Source, out: str | Path, **options: Unpack[RechunkOptions]) -> Path:
+    """Copy every map and series, north first and with one chunk a day: to Zarr if `out` ends in .zarr, else netCDF.
+
+    Only one layer, or one slab of the old chunks, is in memory at a time.
+
+    Example:
+        fotia.rechunk_cube("cube.nc", "daily.zarr", compress=False)
+    """
+    (settings,) = with_options(options, RechunkSettings())
+    source = cube.stack.source if isinstance(cube, Cube) else cube
+    crs = settings.crs or (cube.profile.crs if isinstance(cube, Cube) else None)
     with closing(Stack(source, crs)) as stack:
         held = [*stack.static_names, *stack.daily_names]
         names = [name for name in held if stack.variable(name).dtype.kind in "biuf"]
         if left_out := [*stack.other_names, *(name for name in held if name not in names)]:
             log.warning("Left out, being neither maps nor series of numbers: %s", ", ".join(left_out))
         variables = {name: _stored(stack, name) for name in names}
-        with new_cube(Path(out), stack.grid, stack.days, variables, stack.attrs, compress) as cube:
+        with new_cube(Path(out), stack.grid, stack.days, variables, stack.attrs, settings.compress) as copy:
             for name in progress(names, "Rechunking"):
                 # A stack keeps each variable's unpacked chunk on disk until it is dropped.
                 with closing(Stack(source, crs)) as reader:
-                    _copy(name, reader, cube)
+                    _copy(name, reader, copy)
     return Path(out)
 
 
@@ -49,9 +63,11 @@ def _stored(stack: Stack, name: str) -> Stored:
     dtype = np.dtype(np.int8) if variable.dtype == bool else variable.dtype.newbyteorder("=")
     if daily and not all(stack.has(name, day) for day in stack.days):
         dtype = np.promote_types(dtype, np.float32)
-    fill, encoding = None, variable.encoding
+    fill = None
+    encoding = variable.encoding
     if encoding.get("dtype", dtype).kind in "iu" and "_FillValue" in encoding and not _PACKING & encoding.keys():
-        dtype, fill = encoding["dtype"].newbyteorder("="), int(encoding["_FillValue"])
+        dtype = encoding["dtype"].newbyteorder("=")
+        fill = int(encoding["_FillValue"])
     return Stored(("series" if variable.ndim == 1 else "daily") if daily else "static", dtype, attrs, fill)
 
 

@@ -12,7 +12,8 @@ class SpilledLayers:
     """Layers of one shape. Plain reads and writes: a memory map would count against a memory cap."""
 
     def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
-        self.shape, self.dtype = shape, np.dtype(dtype)
+        self.shape = shape
+        self.dtype = np.dtype(dtype)
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)

@@ -93,7 +93,8 @@ class Stack:
     def read(self, name: str, day: date | None = None) -> np.ndarray:
         """One layer (or one number, if the variable has no grid). A static variable ignores `day`."""
         part, step = self._find(name, day)
-        variable, layout = part.dataset.variables[name], part.layout
+        variable = part.dataset.variables[name]
+        layout = part.layout
         with (
             netcdf_lock,
             explaining(f"Cannot read {name} from {self.label}; it may be damaged", *READ_ERRORS),
@@ -169,7 +170,8 @@ class Stack:
             raise FotiaError(f"In {self.label}, {listed(sorted(both))} has days in one file and none in another.")
 
     def _index(self, name: str, part: _Part, days: list[date], label: str) -> None:
-        steps, repeated = self._daily[name], set()
+        steps = self._daily[name]
+        repeated = set()
         for step, day in enumerate(days):
             if steps.setdefault(day, (part, step)) != (part, step):
                 repeated.add(day)
@@ -218,8 +220,10 @@ def _values(variable: xr.Variable, *dimensions: str | None) -> np.ndarray:
 
 def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, SpilledLayers]:
     """Copy the days from `step` to the end of its chunk, or as many as fit, in slabs of whole chunk rows."""
-    height, width = variable.sizes[layout.y], variable.sizes[layout.x]
-    row_bytes, chunk_days = width * variable.dtype.itemsize, _chunk(variable, layout.time)
+    height = variable.sizes[layout.y]
+    width = variable.sizes[layout.x]
+    row_bytes = width * variable.dtype.itemsize
+    chunk_days = _chunk(variable, layout.time)
     most_days = max(1, _STAGED_BYTES // (height * row_bytes))
     first = step - step % chunk_days if chunk_days <= most_days else step
     end = min(step - step % chunk_days + chunk_days, first + most_days, variable.sizes[layout.time])

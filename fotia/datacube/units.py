@@ -30,7 +30,8 @@ class LayerSummary:
         present = values[~np.isnan(values)]
         if not present.size:
             return cls(0)
-        minimum, mean = float(present.min()), float(present.mean())
+        minimum = float(present.min())
+        mean = float(present.mean())
         magnitude = mean if minimum >= 0 else float(np.abs(present).mean())
         return cls(present.size, minimum, float(present.max()), mean, magnitude)
 

@@ -16,7 +16,7 @@ def feature_of(name: str, raster: Raster) -> Feature:
     known = (firecube().daily if dated else firecube().static).get(_edition_of(name)[0])
     if known and known.lookahead and isinstance(raster, DatedRaster) and raster.window is None:
         raise FotiaError(f"{name} is a composite. Give its `window`: the days that one covers (16, or dekad).")
-    feature = known or Feature(fill_codes=True, lag=int(dated), max_age=3 * dated)
+    feature = known or (Feature(fill_codes=True, lag=1, max_age=3) if dated else Feature(fill_codes=True))
     return feature.updated(scale=1, lookahead=0, unit=raster.unit, valid=raster.valid)
 
 

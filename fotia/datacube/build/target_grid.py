@@ -38,7 +38,8 @@ def _grid_of(path: Path) -> Grid:
         with closing(Stack(path)) as stack:
             return stack.grid
     with open_geotiff(path) as image:
-        (height, width), t = image.shape, image.transform
+        height, width = image.shape
+        t = image.transform
         limits.refuse_above(limits.GRID_CELLS, height * width, "grid cells")
         if t.b or t.d:
             raise FotiaError(f"{path} is rotated, and a cube's grid cannot be.")

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,18 @@ import xarray as xr
 
 from fotia.base.days import Days, parse_days
 from fotia.base.errors import FotiaError
+from fotia.base.options import lists_options, with_options
 from fotia.base.progress import progress
 from fotia.datacube.grid import FIRECUBE_SHAPE, Grid, firecube_grid
 from fotia.datacube.netcdf import open_store
+from fotia.datacube.settings import SynthOptions, SynthSettings
 from fotia.datacube.synth.daily import Sky
 from fotia.datacube.synth.terrain import Terrain
 from fotia.datacube.synth.weather import weather_of
 from fotia.datacube.writer import Stored, new_cube
 
-DEFAULT_SIZE = "96x128"
-DEFAULT_DAYS = (*(f"{year}-06-01..{year}-09-30" for year in range(2017, 2021)), "2021-06-01..2021-08-29")
-
-_SMALLEST_SIDE, _LARGEST_SIDE = 8, 10 * min(FIRECUBE_SHAPE)
+_SMALLEST_SIDE = 8
+_LARGEST_SIDE = 10 * min(FIRECUBE_SHAPE)
 _UNUSED_STATIC = ("ASPECT", "ROUGHNESS")
 # FireCube's labels, the wrong ones too. Any other variable is "unitless".
 _UNITS = {
@@ -37,19 +38,27 @@ _UNITS = {
 }
 
 
+@lists_options(SynthSettings)
 def synthesize(
     out: str | Path,
-    size: str | tuple[int, int] = DEFAULT_SIZE,
-    days: Days = DEFAULT_DAYS,
+    size: str | tuple[int, int] | None = None,
+    days: Days | None = None,
     *,
-    all_variables: bool = False,
-    seed: int = 0,
     land: np.ndarray | None = None,
+    **options: Unpack[SynthOptions],
 ) -> xr.Dataset:
-    """Write a seeded cube of `size` (rows x columns) and return it, opened lazily. `land` gives it a coast."""
-    grid, dates, path = _grid(_shape(size) if land is None else land.shape), parse_days(days), Path(out)
-    if seed < 0:
-        raise FotiaError("The seed cannot be negative.")
+    """Write a synthetic cube in FireCube's layout, and return it opened lazily.
+
+    `size` is rows x columns, 96x128 by default, and `days` are by default the summers of 2017 to 2021. `land`, a
+    map of booleans, gives the cube its size and coast.
+
+    Example:
+        dataset = fotia.synthesize("small.nc", size="30x40", days="2021-07-01..2021-07-10", seed=1)
+    """
+    (settings,) = with_options({"size": size, "days": days, **options}, SynthSettings())
+    grid = _grid(_shape(settings.size) if land is None else land.shape)
+    dates = parse_days(settings.days)
+    path = Path(out)
     if not dates:
         raise FotiaError("A synthetic cube needs at least one day.")
     attrs = {
@@ -60,13 +69,13 @@ def synthesize(
     }
     stamps = pd.DatetimeIndex(dates) + pd.Timedelta(hours=10)
     with new_cube(path, grid, stamps, {}, attrs, scalars={"band": 1}) as cube:
-        terrain = Terrain(grid.shape, seed, land)
+        terrain = Terrain(grid.shape, settings.seed, land)
         for name, values in terrain.layers():
-            if all_variables or name not in _UNUSED_STATIC:
+            if settings.all_variables or name not in _UNUSED_STATIC:
                 cube.add(name, Stored("static", attrs=_attributes(name)))
                 cube.write(name, values)
-        sky = Sky(terrain, seed, all_variables)
-        for weather in progress(weather_of(dates, grid.shape, seed), "Inventing days", len(dates)):
+        sky = Sky(terrain, settings.seed, settings.all_variables)
+        for weather in progress(weather_of(dates, grid.shape, settings.seed), "Inventing days", len(dates)):
             for name, values in sky.layers(weather):
                 if weather.day == dates[0]:
                     labels = _attributes(name)

@@ -18,7 +18,9 @@ class Sky:
     """Observes one day after another, and holds the composites that last between them."""
 
     def __init__(self, terrain: Terrain, seed: int, all_variables: bool) -> None:
-        self.terrain, self.seed, self.all_variables = terrain, seed, all_variables
+        self.terrain = terrain
+        self.seed = seed
+        self.all_variables = all_variables
         # Like ERA5-Land, the weather is missing at sea and on stretches of the coast.
         stretches = smooth_noise(np.random.default_rng([seed, 2]), terrain.shape, 5) > 1
         self._unreported = np.where(~terrain.land | (terrain.coast & stretches), np.float32(np.nan), np.float32(0))
@@ -51,7 +53,8 @@ class Sky:
         yield "fwi", self.terrain.on_land(enlarge(weather.fwi, self.terrain.shape, SPACING))
 
     def _satellite(self, weather: Weather, burned: np.ndarray, random: np.random.Generator) -> Layers:
-        terrain, day = self.terrain, weather.day
+        terrain = self.terrain
+        day = weather.day
         green = 0.55 + 0.12 * terrain.greenness - 0.06 * weather.summer + 0.03 * smooth_noise(random, terrain.shape, 3)
         sixteen_days = day.year, (day.timetuple().tm_yday - 1) // 16
         ten_days = day.year, day.month, min(day.day - 1, 20) // 10
@@ -72,7 +75,8 @@ class Sky:
         return self._composites[name][1]
 
     def _others(self, used: dict[str, np.ndarray], weather: Weather) -> Layers:
-        green, bare = used["ndvi"] / 1e8, self.terrain.fuel == 0
+        green = used["ndvi"] / 1e8
+        bare = self.terrain.fuel == 0
         yield "evi", 0.6 * used["ndvi"]
         # MODIS codes for land without vegetation were scaled like measurements.
         for name, size, code in (("et", 30, 3276.6), ("fapar", 0.9, 2.54), ("lai", 3, 25.4)):

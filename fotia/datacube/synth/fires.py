@@ -18,7 +18,8 @@ def ignite(terrain: Terrain, weather: Weather, random: np.random.Generator) -> t
     proneness = terrain.fuel * np.exp(-terrain.road_distance / 4 - terrain.elevation / 900)
     hazard = (proneness * np.exp(danger)).ravel().cumsum(dtype=float)
     expected = min(_SUMMER_FIRES_PER_DAY * hazard[-1] / max(proneness.sum(), 1e-9), _MOST_FIRES_PER_DAY)
-    burned, starts = np.zeros(terrain.shape, bool), np.zeros(terrain.shape, bool)
+    burned = np.zeros(terrain.shape, bool)
+    starts = np.zeros(terrain.shape, bool)
     for cell in np.searchsorted(hazard, hazard[-1] * random.random(random.poisson(expected))):
         row, column = divmod(int(cell), terrain.shape[1])
         starts[row, column] = True

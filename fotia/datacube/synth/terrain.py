@@ -8,7 +8,8 @@ from scipy import ndimage
 from fotia.datacube import corine
 from fotia.datacube.synth.fields import fractal_noise, smooth_noise
 
-_SEA, _LAKE = 44, 41
+_SEA = 44
+_LAKE = 41
 _LAND_SHARE = 0.6
 # From the valley floor to the summits: grid codes, and how readily each burns.
 _COVER_BY_HEIGHT = {12: 0.25, 17: 0.5, 20: 0.4, 18: 0.3, 21: 0.7, 28: 2.0, 24: 2.4, 29: 1.6, 23: 0.4, 26: 0.7, 32: 0.2}

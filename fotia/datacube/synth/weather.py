@@ -43,7 +43,9 @@ def weather_of(days: Sequence[date], shape: tuple[int, int], seed: int) -> Itera
 def _run(first: date, last: date, shape: tuple[int, int], seed: int) -> Iterator[Weather]:
     anomalies = np.zeros((4, *shape), np.float32)
     memory = np.array([0.8, 0.45, 0.5, 0.6], np.float32)[:, None, None]
-    dryness, soil, codes = np.zeros(shape, np.float32), np.full(shape, 0.4, np.float32), Codes()
+    dryness = np.zeros(shape, np.float32)
+    soil = np.full(shape, 0.4, np.float32)
+    codes = Codes()
     for day in days_between(first - timedelta(_SPIN_UP_DAYS), last):
         random = np.random.default_rng([seed, 1, day.toordinal()])
         news = np.array([0.6 * random.normal() + 0.8 * smooth_noise(random, shape, 7) for _ in memory], np.float32)
@@ -59,7 +61,8 @@ def _run(first: date, last: date, shape: tuple[int, int], seed: int) -> Iterator
         soil = (soil + rain / 120 - soil * (0.016 + 0.012 * summer)).clip(0.01, 0.99)
         today = fwi_step(temperature - 2, 100 * humidity + 3, 3.6 * wind, rain, codes, day.month)
         codes = today.codes
-        pressure, direction = 101400 - 350 * front, (20 + 70 * veer) % 360
+        pressure = 101400 - 350 * front
+        direction = (20 + 70 * veer) % 360
         yield Weather(
             day, summer, temperature, humidity, wind, direction, rain, pressure, cloud, dryness, soil, today.fwi
         )

@@ -22,7 +22,8 @@ from fotia.datacube.layout import Layout
 from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store
 from fotia.datacube.stack import Stack
 
-_TIFF, _NETCDF = (".tif", ".tiff"), (".nc", ".nc4")
+_TIFF = (".tif", ".tiff")
+_NETCDF = (".nc", ".nc4")
 _MOST_HASHED_BYTES = 2 * 2**30
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)|(\d\d)(\d\d)(?:\d\d){0,3})(?!\d)")
 
@@ -94,7 +95,8 @@ class MapFiles:
         store = self.stores[day if day in self.stores else None]
         if self._open is None or self._open[0] is not store:
             self.close()
-            dataset, label = _dataset(store.source), str(store.source) if isinstance(store.source, Path) else self.label
+            dataset = _dataset(store.source)
+            label = str(store.source) if isinstance(store.source, Path) else self.label
             self._open = store, dataset, _stack_of(dataset, self.cube, label)
             if (held := self._open[2].days) and held != sorted(store.days):
                 raise FotiaError(

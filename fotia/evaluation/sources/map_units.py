@@ -24,10 +24,13 @@ class Extent:
 
     @classmethod
     def of(cls, maps: Iterable[np.ndarray]) -> Self:
-        low, high, whole = np.inf, -np.inf, True
+        low = np.inf
+        high = -np.inf
+        whole = True
         for values in maps:
             held = values[~np.isnan(values) & ~np.isin(values, _CODES)]
-            low, high = float(held.min(initial=low)), float(held.max(initial=high))
+            low = float(held.min(initial=low))
+            high = float(held.max(initial=high))
             whole = whole and np.array_equal(held, held.round())
         return cls(low, high, whole) if low <= high else cls(0, 0, False)
 

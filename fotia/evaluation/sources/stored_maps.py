@@ -80,13 +80,15 @@ class CubeVariable:
 def stored_forecast(
     name: str, source: Path | xr.Dataset, cube: Cube, days: Sequence[date], settings: EvaluateSettings
 ) -> Forecast:
-    threshold, given = settings.thresholds.get(name), settings.units.get(name)
+    threshold = settings.thresholds.get(name)
+    given = settings.units.get(name)
     with closing(find_maps(source, cube, str(source) if isinstance(source, Path) else name, settings.regrid)) as files:
         if not (held := [day for day in days if files.store_of(day)]):
             raise FotiaError(
                 f"{files.label} has no map for {describe_days(days)}. It holds {describe_days(files.days)}."
             )
-        variable, stated = files.describe(held[-1])[0], _stated(name, files, held[-1])
+        variable = files.describe(held[-1])[0]
+        stated = _stated(name, files, held[-1])
         indices = {key.lower(): index for key, index in cube.profile.indices.items()}
         index = indices.get(variable.lower()) or indices.get(name.lower())
         unit, extent = _settle(files, held, name, given, stated, index, threshold)
@@ -108,7 +110,8 @@ def cube_forecasts(
     for name in names:
         if cube.stack.variable(cube.resolve(name, days[0])).ndim < 2:
             raise FotiaError(f"{name} in {cube.label} is not a map.")
-        source, index = CubeVariable(cube, name), cube.profile.indices.get(name)
+        source = CubeVariable(cube, name)
+        index = cube.profile.indices.get(name)
         held = [] if index else [day for day in days if cube.stack.has(cube.resolve(name, day), day)]
         reading, notes = _index_reading(name, index, thresholds.get(name), Extent.of(map(source.values, held)))
         forecasts.append(Forecast(name, "index", source, reading, index.label if index else None, notes=notes))

@@ -33,7 +33,10 @@ class DatedRasters:
     """A composite is put on the last day of its window and on those after it, until the next one is due."""
 
     def __init__(self, name: str, settings: DatedRaster, feature: Feature, grid: Grid, catalogue: Catalogue) -> None:
-        self.name, self._settings, self._feature, self._grid = name, settings, feature, grid
+        self.name = name
+        self._settings = settings
+        self._feature = feature
+        self._grid = grid
         self.variables = {name: Stored(attrs={"units": feature.unit, "long_name": name})}
         self._files: dict[date, dict[str, Path]] = defaultdict(dict)
         for path in find_files(settings.files):
@@ -52,7 +55,8 @@ class DatedRasters:
         first = self._dated[day]
         if self._last is None or self._last[0] != first:
             self._last = first, mosaic([*self._files[first].values()], self._settings, self._feature, self._grid, first)
-        layer, stored = self._last[1], read(self.name, day)
+        layer = self._last[1]
+        stored = read(self.name, day)
         # A tile whose download has been deleted keeps its values.
         if (lost := np.isnan(layer) & ~np.isnan(stored)).any():
             layer = np.where(lost & ~self._reached(first), stored, layer)
@@ -69,7 +73,8 @@ class DatedRasters:
 
 def mosaic(paths: list[Path], settings: Raster, feature: Feature, grid: Grid, day: date | None = None) -> np.ndarray:
     """The files on the grid, in the feature's unit. Where they overlap, the last by name wins."""
-    layer, reached = np.full(grid.shape, np.nan, np.float32), False
+    layer = np.full(grid.shape, np.nan, np.float32)
+    reached = False
     for path in paths:
         with _open(path, settings, day) as image:
             decoder = _Decoder(image, settings, feature)

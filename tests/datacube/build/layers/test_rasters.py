@@ -11,9 +11,9 @@ from rasterio.transform import from_origin
 
 from fotia.base.errors import FotiaError
 from fotia.datacube import corine
-from fotia.datacube.build import warp
 from fotia.datacube.build.cubes import append_cube
-from fotia.datacube.cube import open_cube
+from fotia.datacube.cube import open_cube, open_with_fallback
+from fotia.datacube.readers import warp
 
 LAEA = {"crs": "EPSG:3035", "resolution": 1000, "bounds": [5_500_000, 1_800_000, 5_506_000, 1_804_000]}
 DAY = "2024-07-01"
@@ -52,9 +52,9 @@ def test_a_sinusoidal_raster_lands_in_place(build, providers, tmp_path):
 
 def test_slope_of_a_plane_in_degrees_on_either_kind_of_grid(build, providers, tmp_path):
     providers.write_raster(tmp_path / "dem.tif", "EPSG:3035", 200, lambda lon, lat: 11100 * (lat - 37.7), "float32", -1)
-    for grid in {"crs": "EPSG:4326", "resolution": 0.02, "bounds": [23, 38, 23.1, 38.1]}, {
-        "crs": "EPSG:3857", "resolution": 2000, "bounds": [2_560_000, 4_580_000, 2_570_000, 4_590_000]
-    }:  # fmt: skip
+    in_degrees = {"crs": "EPSG:4326", "resolution": 0.02, "bounds": [23, 38, 23.1, 38.1]}
+    projected = {"crs": "EPSG:3857", "resolution": 2000, "bounds": [2_560_000, 4_580_000, 2_570_000, 4_590_000]}
+    for grid in in_degrees, projected:
         cube = build(grid=grid, days=DAY, static={"DEM": {"files": "dem.tif"}}, slopes={"SLOPE": "DEM"})
         np.testing.assert_allclose(cube.read("SLOPE")[1:-1, 1:-1], np.degrees(np.arctan(0.1)), rtol=0.02)
 
@@ -127,7 +127,7 @@ def test_a_built_cube_is_never_read_with_firecubes_scales(build, ndvi):
     from fotia.datacube.profile import firecube
 
     path = build(grid=LAEA, days=DAY, daily={"ndvi": ndvi}).source
-    for cube in open_cube(path), open_cube(path, fallback=firecube()), open_cube(open_cube(path).to_xarray()):
+    for cube in open_cube(path), open_with_fallback(path, None, firecube()), open_cube(open_cube(path).to_xarray()):
         feature = cube.profile.daily["ndvi"]
         assert (feature.scale, feature.lookahead, feature.meaning) == (1, 0, firecube().daily["ndvi"].meaning)
     with pytest.raises(FotiaError, match="would misread ndvi"):
