@@ -116,8 +116,11 @@ class Cube:
 
     def fire_count(self, day: date) -> float | None:
         """The cube's own count of the day's fires, if it keeps one."""
-        name, held_on = self.fire_profile.count, day + timedelta(self.fire_profile.shift)
-        return float(self.stack.read(name, held_on)) if name and self.stack.has(name, held_on) else None
+        name = self.fire_profile.count
+        held_on = day + timedelta(self.fire_profile.shift)
+        if name is None or not self.stack.has(name, held_on):
+            return None
+        return float(self.stack.read(name, held_on))
 
     def _is_quiet(self, day: date, values: np.ndarray) -> bool:
         """An empty layer is a day without fire only if the cube's count agrees."""
@@ -125,14 +128,16 @@ class Cube:
         return count is None or count == 0 or bool((values > 0).any())
 
     def _cover_and_mask(self, day: date) -> tuple[np.ndarray, np.ndarray]:
-        spec, region = self.profile.land_cover, self.profile.region
+        spec = self.profile.land_cover
+        region = self.profile.region
         name = self.resolve(spec.variable, day)
         if name not in self._covers:
             self.require([spec.variable, *filter(None, [region])])
             cover = np.nan_to_num(self.stack.read(name), nan=NO_CLASS).clip(NO_CLASS, 32767).astype(np.int16)
             susceptible = np.array(spec.susceptible)
             if spec.corine:
-                cover, susceptible = corine.grid_codes(cover), corine.grid_codes(susceptible)
+                cover = corine.grid_codes(cover)
+                susceptible = corine.grid_codes(susceptible)
                 cover[cover == 0] = NO_CLASS
             mask = np.isin(cover, susceptible)
             if region:
@@ -181,7 +186,8 @@ def _misread(own: Profile, given: Profile) -> list[str]:
     for name, feature in given.features.items():
         if truth := stored.get(feature.variable or name):
             rescaled = feature.unit == truth.unit and (feature.scale, feature.offset) != (truth.scale, truth.offset)
-            wrong += [name] if rescaled or feature.lookahead != truth.lookahead else []
+            if rescaled or feature.lookahead != truth.lookahead:
+                wrong.append(name)
     if given.fires and given.fires.missing == "unburned":
         wrong.append(f"the missing values of {given.fires.variable}")
     return wrong

@@ -29,7 +29,9 @@ class Layer:
     """One feature on one day, as float32 with NaN for gaps."""
 
     def __init__(self, values: np.ndarray, label: str, covers_enough: bool = True) -> None:
-        self.label, self.summary, self.digest = label, LayerSummary.of(values), digest(values)
+        self.label = label
+        self.summary = LayerSummary.of(values)
+        self.digest = digest(values)
         self.usable = covers_enough and self.summary.count > 0
         self._values: np.ndarray | SpilledLayers = values
         if values.size > _MOST_CELLS_IN_MEMORY:
@@ -90,7 +92,8 @@ class InputReader:
     def reading_ahead(self) -> Iterator[None]:
         """While the block computes, read in another thread the layers that the next day adds to this one's."""
         following = {(name, day + timedelta(1)) for name, day in self._layers if isinstance(day, date)}
-        started, self._ahead = self._ahead, {}
+        started = self._ahead
+        self._ahead = {}
         with ThreadPoolExecutor(1) as thread:
             for name, day in following - self._layers.keys():
                 variable = self.cube.profile.features[name].variable or name
@@ -138,7 +141,8 @@ class InputReader:
         return self._layers[key]
 
     def _load(self, name: str, variable: str, day: date | None) -> Layer:
-        stack, feature = self.cube.stack, self.cube.profile.features[name]
+        stack = self.cube.stack
+        feature = self.cube.profile.features[name]
         label = f"{variable} on {day}" if day else variable
         refuse_other_unit(stack.variable(variable, day).attrs.get("units"), feature, label)
         values = checked_values(stack.read(variable, day), feature, label)

@@ -16,28 +16,28 @@ DayCount = Annotated[int, Field(ge=0, le=366)]
 class Feature(Settings):
     """A model input. Its stored values, times `scale` plus `offset`, are in `unit`."""
 
-    # The cube's name for it, if not the feature's own. `{year}` stands for the latest edition up to the day.
-    variable: str | None = None
-    unit: str = "1"
-    scale: float = 1
-    offset: float = 0
-    # The physical range, in `unit`. A rare value outside is a gap; many are a sign of wrong units.
-    valid: tuple[float, float] | None = None
-    # The variable holds no-data codes outside `valid`, on any share of the cells.
-    fill_codes: bool = False
-    transform: Literal["log1p"] | None = None
-    # Makes a class map into 1 where it has one of these codes, and 0 elsewhere.
-    classes: list[int] = []
-    # The map for day D sees this variable up to D - lag.
-    lag: DayCount = 0
-    # A composite that the cube dates from its window's first day also holds this many later days.
-    lookahead: DayCount = 0
-    # A layer with values on a smaller share of the mapped cells, as from a broken download, is wholly missing.
-    least_coverage: Annotated[float, Field(ge=0, le=1)] = 0
-    # A wholly missing day takes the last layer that is at most this many days older.
-    max_age: DayCount = 0
-    # A day that is still missing then is a gap, not an error.
-    may_be_missing: bool = False
+    variable: str | None = Field(
+        None, description="The cube's name for it, if another. `{year}` takes the latest edition up to the day."
+    )
+    unit: str = Field("1", description="The unit that a model sees it in.")
+    scale: float = Field(1, description="Multiplies the stored values.")
+    offset: float = Field(0, description="Is added after `scale`.")
+    valid: tuple[float, float] | None = Field(
+        None,
+        description="The physical range, in `unit`. A stray value outside is a gap; many mean other units.",
+    )
+    fill_codes: bool = Field(False, description="No-data codes lie outside `valid`, on any share of the cells.")
+    transform: Literal["log1p"] | None = Field(None, description="Is applied last.")
+    classes: list[int] = Field([], description="Makes a class map 1 where it has one of these codes, and 0 elsewhere.")
+    lag: DayCount = Field(0, description="The map for day D sees this variable up to D - lag.")
+    lookahead: DayCount = Field(
+        0, description="A composite that the cube dates from its window's first day also holds this many later days."
+    )
+    least_coverage: float = Field(
+        0, ge=0, le=1, description="A layer with values on a smaller share of the mapped cells is wholly missing."
+    )
+    max_age: DayCount = Field(0, description="A wholly missing day takes the last layer at most this many days older.")
+    may_be_missing: bool = Field(False, description="A day that is still missing then is a gap, not an error.")
 
     @property
     def meaning(self) -> str:
@@ -47,11 +47,10 @@ class Feature(Settings):
 
 
 class LandCover(Settings):
-    variable: str
-    # Corine may be stored as grid codes 1..44 or as 111..523; fotia speaks of it in grid codes.
-    corine: bool = False
-    susceptible: Annotated[list[int], OneOrMany, Field(min_length=1)]
-    names: dict[int, str] = {}
+    variable: str = Field(description="The map of class codes. `{year}` takes the latest edition up to the day.")
+    corine: bool = Field(False, description="The codes are Corine's, as 1..44 or as 111..523.")
+    susceptible: Annotated[list[int], OneOrMany] = Field(min_length=1, description="The classes that can burn.")
+    names: dict[int, str] = Field({}, description="Names for the codes. Several may share one.")
 
 
 class KnownFire(Settings):
@@ -62,28 +61,25 @@ class KnownFire(Settings):
 
 
 class Fires(Settings):
-    variable: str
-    # A cell is a fire pixel when its value is above 0 and at least this.
-    at_least: float = 0
-    missing: Literal["unburned", "unknown"] = "unknown"
-    # A variable with each day's number of fires, which tells a quiet day from a lost layer.
-    count: str | None = None
-    # Days from a fire's start to the day that the cube holds it on: -1 if the layers were moved a day back.
-    shift: Annotated[int, Field(ge=-31, le=31)] = 0
-    # Fires with a known start, against which `cube check` tests the dating.
-    known: list[KnownFire] = []
+    variable: str = Field(description="The daily map of the fires that began in each cell.")
+    at_least: float = Field(0, description="A cell is a fire pixel when its value is above 0 and at least this.")
+    missing: Literal["unburned", "unknown"] = Field("unknown", description="What a missing value means.")
+    count: str | None = Field(
+        None, description="A variable with each day's number of fires, which tells a quiet day from a lost layer."
+    )
+    shift: int = Field(
+        0, ge=-31, le=31, description="Days from a fire's start to the day that the cube holds it on, such as -1."
+    )
+    known: list[KnownFire] = Field([], description="Fires with a known start, by which `cube check` tests the dating.")
 
 
 class Index(Settings):
     """A danger index or class map in the cube, scored as a forecast of its own."""
 
-    # A cell is flagged when its value is strictly above this: 3.5 flags classes 4 and up.
-    threshold: float
-    # Divides the index to bring it beside probabilities, as in FWI / 70.
-    scale: Annotated[float, Field(gt=0)] = 1
-    # The values at which a new danger class starts.
-    class_limits: list[float] = []
-    label: str | None = None
+    threshold: float = Field(description="A cell is flagged strictly above this: 3.5 flags classes 4 and up.")
+    scale: float = Field(1, gt=0, description="Divides the index to bring it beside probabilities, as in FWI / 70.")
+    class_limits: list[float] = Field([], description="The values at which a new danger class starts.")
+    label: str | None = Field(None, description="Its name in reports.")
 
 
 class Profile(Settings):
@@ -93,15 +89,16 @@ class Profile(Settings):
         profile = fotia.Profile.of({"extends": "firecube", "daily": {"sminx": None}})
     """
 
-    name: str = "custom"
-    crs: str | None = None
-    daily: dict[str, Feature] = {}
-    static: dict[str, Feature] = {}
-    land_cover: LandCover
-    # A variable that is above 0 where fires are recorded. Nothing else is trained on, mapped or scored.
-    region: str | None = None
-    fires: Fires | None = None
-    indices: dict[str, Index] = {}
+    name: str = Field("custom", description="Its name in messages.")
+    crs: str | None = Field(None, description="The grid's projection, if the cube states none.")
+    daily: dict[str, Feature] = Field({}, description="The inputs that change from day to day.")
+    static: dict[str, Feature] = Field({}, description="The inputs that do not.")
+    land_cover: LandCover = Field(description="The classes of land, and those that are mapped.")
+    region: str | None = Field(
+        None, description="A variable above 0 where fires are recorded. Nothing else is trained on, mapped or scored."
+    )
+    fires: Fires | None = Field(None, description="The fires that models learn from and maps are scored on.")
+    indices: dict[str, Index] = Field({}, description="Variables that are scored as baselines.")
 
     @model_validator(mode="before")
     @classmethod

@@ -59,15 +59,16 @@ class Channel(Settings):
 
     def refuse_other_units(self, layer: Layer, has_physical_range: bool) -> None:
         """Catch what a physical range cannot: a fraction for percent, or a variable that declares no range."""
-        summary, (smallest, largest) = layer.summary, self.magnitudes
+        summary = layer.summary
+        smallest, largest = self.magnitudes
         margin = _FAR_SPANS * (self.maximum - self.minimum)
-        far = (
-            not has_physical_range and margin > 0 and not self.minimum - margin <= summary.mean <= self.maximum + margin
-        )
+        near = self.minimum - margin <= summary.mean <= self.maximum + margin
+        far = not has_physical_range and margin > 0 and not near
         # Rain swings between nothing and a lot; only a variable of steady size is judged by its size.
         steady = largest < 8 * smallest and summary.maximum > summary.minimum
         peak = max(summary.maximum, -summary.minimum)
-        if far or (steady and peak * (_FAR_FACTOR if summary.minimum > 0 else _FAR_FACTOR_FROM_ZERO) < smallest):
+        factor = _FAR_FACTOR if summary.minimum > 0 else _FAR_FACTOR_FROM_ZERO
+        if far or (steady and peak * factor < smallest):
             raise FotiaError(
                 f"{layer.label} seems to be in other units than the model was trained on: it runs from "
                 f"{summary.minimum:g} to {summary.maximum:g}, against {self.minimum:g} to {self.maximum:g}."
@@ -121,7 +122,8 @@ class Features(Settings):
         """Daily (step, channel, y, x) and static (channel, y, x) features of these rows, `margin` cells larger
         on every side. Cells beyond the grid of this `shape` are gaps."""
         size = rows.stop - rows.start + 2 * margin, shape[1] + 2 * margin
-        first, end = max(rows.start - margin, 0), min(rows.stop + margin, shape[0])
+        first = max(rows.start - margin, 0)
+        end = min(rows.stop + margin, shape[0])
         top = first - (rows.start - margin)
 
         def fill(out: np.ndarray, channels: Sequence[Channel], layers: Sequence[Layer | None]) -> None:
@@ -134,9 +136,9 @@ class Features(Settings):
         daily = np.empty((self.history, len(self.daily), *size), np.float32)
         static = np.empty((len(self.static), *size), np.float32)
         with ThreadPoolExecutor(min(os.cpu_count() or 1, self.history + 1)) as threads:
-            list(
-                threads.map(
-                    fill, [*daily, static], [*[self.daily] * len(daily), self.static], [*inputs.daily, inputs.static]
-                )
-            )
+            steps = zip(daily, inputs.daily, strict=True)
+            jobs = [threads.submit(fill, out, self.daily, layers) for out, layers in steps]
+            jobs.append(threads.submit(fill, static, self.static, inputs.static))
+            for job in jobs:
+                job.result()
         return daily, static

@@ -5,28 +5,9 @@ import pytest
 
 from fotia import FotiaError, open_cube
 from fotia.datacube.inputs import InputReader, MissingInput
-from fotia.datacube.profile import Profile, firecube
-from fotia.datacube.units import LayerSummary, checked_values
-from fotia.forecast.features import Channel, Features
-from tests.cubes import PROFILE, PROFILE_VALUES, small_cube
-
-DAY = date(2020, 7, 12)
-
-
-def inputs_of(dataset, day=DAY, history=3, profile=PROFILE):
-    return InputReader(open_cube(dataset, profile)).inputs(day, history, ["heat", "ground"], ["height"])
-
-
-def with_ground(**feature):
-    return Profile.of(PROFILE_VALUES | {"daily": PROFILE_VALUES["daily"] | {"ground": feature}})
-
-
-def features_of(dataset):
-    def channel(name):
-        layers = dataset[name].values.reshape(-1, 9, 12)
-        return Channel.fitted(name, PROFILE.features[name].meaning, map(LayerSummary.of, layers))
-
-    return Features(daily=[channel("heat"), channel("ground")], static=[channel("height")], history=3)
+from fotia.datacube.profile import firecube
+from fotia.datacube.units import checked_values
+from tests.cubes import PROFILE, inputs_of, small_cube, with_ground
 
 
 def test_observations_lag_and_weather_does_not():
@@ -81,45 +62,6 @@ def test_a_season_reads_each_layer_once_whatever_the_models(monkeypatch):
     assert len(reader._layers) <= 2 * 11 + 1
 
 
-@pytest.mark.parametrize("spilled", [False, True])
-def test_a_window_is_the_scaled_grid_with_gaps_around_it(spilled, monkeypatch):
-    if spilled:
-        monkeypatch.setattr("fotia.datacube.inputs._MOST_CELLS_IN_MEMORY", 0)
-    dataset = small_cube()
-    dataset.heat[11, 2:4, 5] = np.nan
-    heat = dataset.heat.values
-    padded = np.pad(heat[9:12], [(0, 0), (4, 4), (4, 4)], constant_values=np.nan)
-    expected = (np.nan_to_num(padded, nan=np.nanmean(heat)) - np.nanmin(heat)) / (np.nanmax(heat) - np.nanmin(heat))
-    for rows in (slice(0, 9), slice(1, 3), slice(7, 9)):
-        daily, static = features_of(dataset).window(inputs_of(dataset), rows, (9, 12), 4)
-        np.testing.assert_allclose(daily[:, 0], expected[:, rows.start : rows.stop + 8], atol=1e-5)
-        assert static.shape == (1, *daily.shape[2:])
-
-
-@pytest.mark.parametrize(
-    ("name", "convert"),
-    [
-        ("heat", lambda values: values - 273.15),
-        ("heat", lambda values: values.assign_attrs(units="degC")),
-        ("ground", lambda values: values / 100),
-        ("ground", lambda values: values + 273.15),
-        ("height", lambda values: values / 1000),
-    ],
-)
-def test_other_units_are_refused(name, convert):
-    dataset = small_cube()
-    reader = InputReader(open_cube(dataset.assign({name: convert(dataset[name])}), PROFILE))
-    with pytest.raises(FotiaError, match=f"{name} .*units"):
-        features_of(dataset).read(reader, DAY)
-
-
-def test_a_record_heat_wave_is_not_refused():
-    dataset = small_cube()
-    reader = InputReader(open_cube(dataset.assign(heat=dataset.heat + 15, ground=dataset.ground + 25), PROFILE))
-    features = features_of(dataset)
-    assert features.window(features.read(reader, DAY), slice(0, 9), (9, 12), 0)[0].max() > 1.5
-
-
 def test_firecube_quirks():
     daily = firecube().daily
     ndvi = checked_values(np.array([[5e7, -3e7, -3e7, np.nan]]), daily["ndvi"], "ndvi")
@@ -133,13 +75,3 @@ def test_firecube_quirks():
     ):
         with pytest.raises(FotiaError, match="other units"):
             checked_values(np.array(wrong), daily[name], name)
-
-
-def test_a_model_for_other_features_is_refused():
-    dataset = small_cube()
-    with pytest.raises(FotiaError, match="trained on ground in 1 with lag 1.*lag 0"):
-        features_of(dataset).require_in(open_cube(dataset, with_ground()))
-    with pytest.raises(FotiaError, match="lacks ground"):
-        features_of(dataset).require_in(open_cube(dataset.drop_vars("ground"), PROFILE))
-    with pytest.raises(FotiaError, match="other features"):
-        features_of(dataset).require_in(open_cube(dataset, firecube()))
