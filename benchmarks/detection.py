@@ -31,7 +31,8 @@ def run(quick: bool) -> list[Result]:
 
 def _compare(product: Path, scene: str) -> list[Result]:
     found = _all_rules(product)
-    seconds, reading = best_time(lambda: _all_rules(product), 2), best_time(lambda: _read_layers(product), 2)
+    seconds = best_time(lambda: _all_rules(product), 2)
+    reading = best_time(lambda: _read_layers(product), 2)
     start = time.perf_counter()
     expected = _whole_array_rules(*_read_layers(product))
     numpy_seconds = time.perf_counter() - start
@@ -82,7 +83,8 @@ def _whole_array_rules(*layers: np.ndarray) -> np.ndarray:
 
 
 def _schroeder(seen, r1, r2, r3, r4, r5, r6, r7):
-    ratio, excess = r7 / r5, r7 - r5
+    ratio = r7 / r5
+    excess = r7 - r5
     sure = ((ratio > 2.5) & (excess > 0.3) & (r7 > 0.5)) | ((r6 > 0.8) & (r1 < 0.2) & ((r5 > 0.4) | (r7 < 0.1)))
     water = (r4 > r5) & (r5 > r6) & (r6 > r7) & (r1 - r7 < 0.2) & ((r3 > r2) | ((r1 > r2) & (r2 > r3) & (r3 > r4)))
     land = seen & ~water
@@ -131,7 +133,8 @@ def _products(side: int) -> Path:
     rows, columns = (axis.astype(np.float32) / side - 0.5 for axis in np.ogrid[:side, :side])
     seen = (np.abs(rows - 0.2 * columns) < 0.41) & (np.abs(columns + 0.2 * rows) < 0.41)
     with atomic_write(folder) as draft:
-        few, many = draft / "few", draft / "many"
+        few = draft / "few"
+        many = draft / "many"
         for product in (few, many):
             product.mkdir(parents=True)
             (product / f"{PRODUCT}_MTL.txt").write_text(mtl_text(sun_elevation=SUN_ELEVATION))
@@ -144,6 +147,10 @@ def _products(side: int) -> Path:
         for name, count in FIRES.items():
             b6, b7 = (band.copy() for band in unburnt)
             ignite(b6, b7, np.random.default_rng(0).integers(side, size=(max(2, count * side**2 // 7800**2), 2)))
-            for layer, values in (("B6", b6), ("B7", b7), ("QA_RADSAT", (b7 == 65535) * np.uint16(64))):
+            for layer, values in (
+                ("B6", b6),
+                ("B7", b7),
+                ("QA_RADSAT", np.where(b7 == 65535, np.uint16(64), np.uint16(0))),
+            ):
                 write_raster(draft / name / f"{PRODUCT}_{layer}.TIF", values * seen, **_USGS)
     return folder

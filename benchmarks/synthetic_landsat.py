@@ -71,12 +71,14 @@ def mtl_text(product: str = PRODUCT, sun_elevation: float = 60.0, collection: in
     scaling |= {f"REFLECTANCE_ADD_BAND_{band}": "-0.100000" for band in range(1, 10)}
     if collection == 1:
         files |= {"DATA_TYPE": '"L1TP"', "FILE_NAME_BAND_QUALITY": f'"{product}_BQA.TIF"'}
-        root, groups = "L1_METADATA_FILE", {"METADATA_FILE_INFO": identity, "PRODUCT_METADATA": files | acquisition}
+        root = "L1_METADATA_FILE"
+        groups = {"METADATA_FILE_INFO": identity, "PRODUCT_METADATA": files | acquisition}
         groups |= {"IMAGE_ATTRIBUTES": {"SUN_ELEVATION": str(sun_elevation)}, "RADIOMETRIC_RESCALING": scaling}
     else:
         files |= {"PROCESSING_LEVEL": '"L1TP"', "FILE_NAME_QUALITY_L1_PIXEL": f'"{product}_QA_PIXEL.TIF"'}
         files |= {"FILE_NAME_QUALITY_L1_RADIOMETRIC_SATURATION": f'"{product}_QA_RADSAT.TIF"'}
-        root, groups = "LANDSAT_METADATA_FILE", {"PRODUCT_CONTENTS": identity | files}
+        root = "LANDSAT_METADATA_FILE"
+        groups = {"PRODUCT_CONTENTS": identity | files}
         groups |= {"IMAGE_ATTRIBUTES": acquisition | {"SUN_ELEVATION": str(sun_elevation)}}
         groups |= {"LEVEL1_RADIOMETRIC_RESCALING": scaling}
     lines = [f"GROUP = {root}"]

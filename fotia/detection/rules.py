@@ -13,7 +13,9 @@ import numpy as np
 from fotia.detection.landsat.rasters import dilated
 
 MARGIN = 32
-SCHROEDER, MURPHY, KUMAR_ROY = 1, 2, 4
+SCHROEDER = 1
+MURPHY = 2
+KUMAR_ROY = 4
 
 _REACH = 30
 _SLACK = 1e-4
@@ -35,11 +37,23 @@ def mark_suspects(
     Each test is a linear consequence of its rule, loosened by far more than float32 can err.
     """
     f = np.float32
-    m4, m5, m6, m7 = f(scaling[3, 0]), f(scaling[4, 0]), f(scaling[5, 0]), f(scaling[6, 0])
-    a4, a5, a6, a7 = f(scaling[3, 1]), f(scaling[4, 1]), f(scaling[5, 1]), f(scaling[6, 1] + _SLACK)
-    bright, core, warm, swir = f(0.15 * sine), f(0.214 * sine), f(0.125 * sine), f(0.048 * sine)
+    m4 = f(scaling[3, 0])
+    m5 = f(scaling[4, 0])
+    m6 = f(scaling[5, 0])
+    m7 = f(scaling[6, 0])
+    a4 = f(scaling[3, 1])
+    a5 = f(scaling[4, 1])
+    a6 = f(scaling[5, 1])
+    a7 = f(scaling[6, 1] + _SLACK)
+    bright = f(0.15 * sine)
+    core = f(0.214 * sine)
+    warm = f(0.125 * sine)
+    swir = f(0.048 * sine)
     for i in range(b7.size):
-        r4, r5, r6, r7 = m4 * f(b4[i]) + a4, m5 * f(b5[i]) + a5, m6 * f(b6[i]) + a6, m7 * f(b7[i]) + a7
+        r4 = m4 * f(b4[i]) + a4
+        r5 = m5 * f(b5[i]) + a5
+        r6 = m6 * f(b6[i]) + a6
+        r7 = m7 * f(b7[i]) + a7
         by_schroeder = ((r7 - r5 > f(0.17)) & (r7 > f(1.8) * r5)) | (r6 > f(0.8 - _SLACK))
         by_murphy = (r7 >= bright) & (r7 >= f(1.4) * r5) & (r7 >= f(1.4) * r6)
         candidate = (r4 <= f(0.53) * r7 - warm) | (r6 <= f(1.08) * r7 - swir)
@@ -52,7 +66,8 @@ def mark_suspects(
 def _reflectance(numbers: np.ndarray, scaling: np.ndarray, sine: float, y: int, row: np.ndarray) -> None:
     """Fill `row`, by (band, column), with the reflectance of one row of pixels."""
     for band in range(7):
-        multiplier, offset = scaling[band, 0], scaling[band, 1]
+        multiplier = scaling[band, 0]
+        offset = scaling[band, 1]
         for x in range(numbers.shape[2]):
             row[band, x] = (multiplier * numbers[band, y, x] + offset) / sine
 
@@ -61,7 +76,8 @@ def schroeder(numbers: np.ndarray, scaling: np.ndarray, seen: np.ndarray, judged
     sure, candidate, water, countable = tests = np.empty((4, *seen.shape), bool)
     context = np.empty((2, *seen.shape))
     _schroeder_tests(numbers, scaling, np.empty((7, seen.shape[1])), tests, context)
-    fire, undecided = seen & ~water & sure, seen & ~water & ~sure
+    fire = seen & ~water & sure
+    undecided = seen & ~water & ~sure
     _judge(fire, undecided & candidate, undecided & countable, context, judged, growing=False)
     return fire
 
@@ -73,13 +89,23 @@ def _schroeder_tests(
     for y in range(numbers.shape[1]):
         _reflectance(numbers, scaling, 1.0, y, r)
         for x in range(numbers.shape[2]):
-            r1, r2, r3, r4, r5, r6, r7 = r[0, x], r[1, x], r[2, x], r[3, x], r[4, x], r[5, x], r[6, x]
+            r1 = r[0, x]
+            r2 = r[1, x]
+            r3 = r[2, x]
+            r4 = r[3, x]
+            r5 = r[4, x]
+            r6 = r[5, x]
+            r7 = r[6, x]
             sure = (r7 > 0.5 and r7 - r5 > 0.3 and r7 / r5 > 2.5) or (r6 > 0.8 and r1 < 0.2 and (r5 > 0.4 or r7 < 0.1))
             candidate = r7 - r5 > 0.17 and r7 / r5 > 1.8 and r7 / r6 > 1.6
             water = r4 > r5 > r6 > r7 and r1 - r7 < 0.2 and (r3 > r2 or r1 > r2 > r3 > r4)
             countable = r7 > 0 and r5 >= 1e-9
-            tests[0, y, x], tests[1, y, x], tests[2, y, x], tests[3, y, x] = sure, candidate, water, countable
-            context[0, y, x], context[1, y, x] = r7 / r5, r7
+            tests[0, y, x] = sure
+            tests[1, y, x] = candidate
+            tests[2, y, x] = water
+            tests[3, y, x] = countable
+            context[0, y, x] = r7 / r5
+            context[1, y, x] = r7
 
 
 def murphy(
@@ -95,10 +121,13 @@ def _murphy_tests(numbers: np.ndarray, scaling: np.ndarray, sine: float, p: np.n
     for y in range(numbers.shape[1]):
         _reflectance(numbers, scaling, sine, y, p)
         for x in range(numbers.shape[2]):
-            p5, p6, p7 = p[4, x], p[5, x], p[6, x]
+            p5 = p[4, x]
+            p6 = p[5, x]
+            p7 = p[6, x]
             sure = p7 >= 0.15 and p7 / p6 >= 1.4 and p7 / p5 >= 1.4
             hot = p6 >= 0.5 and p6 / p5 >= 2
-            tests[0, y, x], tests[1, y, x] = sure, hot
+            tests[0, y, x] = sure
+            tests[1, y, x] = hot
 
 
 def kumar_roy(numbers: np.ndarray, scaling: np.ndarray, sine: float, seen: np.ndarray, judged: Judged) -> np.ndarray:
@@ -107,7 +136,8 @@ def kumar_roy(numbers: np.ndarray, scaling: np.ndarray, sine: float, seen: np.nd
     _kumar_roy_tests(numbers, scaling, sine, np.empty((7, seen.shape[1])), tests, context)
     usable = seen & ~dilated(dark)
     sure = usable & (core | (warm & dilated(core & usable)))
-    fire, undecided = sure & ~water, usable & ~sure & ~water
+    fire = sure & ~water
+    undecided = usable & ~sure & ~water
     _judge(fire, undecided & candidate, undecided & ~candidate & countable, context, judged, growing=True)
     return fire
 
@@ -119,13 +149,26 @@ def _kumar_roy_tests(
     for y in range(numbers.shape[1]):
         _reflectance(numbers, scaling, sine, y, p)
         for x in range(numbers.shape[2]):
-            p2, p3, p4, p5, p6, p7 = p[1, x], p[2, x], p[3, x], p[4, x], p[5, x], p[6, x]
-            dark, core, warm = p7 <= 0, p4 <= 0.53 * p7 - 0.214, p4 <= 0.35 * p6 - 0.044
+            p2 = p[1, x]
+            p3 = p[2, x]
+            p4 = p[3, x]
+            p5 = p[4, x]
+            p6 = p[5, x]
+            p7 = p[6, x]
+            dark = p7 <= 0
+            core = p4 <= 0.53 * p7 - 0.214
+            warm = p4 <= 0.35 * p6 - 0.044
             candidate = p4 <= 0.53 * p7 - 0.125 or p6 <= 1.08 * p7 - 0.048
-            water, countable = p2 > p3 > p4 > p5, p5 >= 1e-9
-            tests[0, y, x], tests[1, y, x], tests[2, y, x] = dark, core, warm
-            tests[3, y, x], tests[4, y, x], tests[5, y, x] = candidate, water, countable
-            context[0, y, x], context[1, y, x] = p7 / p5, p7
+            water = p2 > p3 > p4 > p5
+            countable = p5 >= 1e-9
+            tests[0, y, x] = dark
+            tests[1, y, x] = core
+            tests[2, y, x] = warm
+            tests[3, y, x] = candidate
+            tests[4, y, x] = water
+            tests[5, y, x] = countable
+            context[0, y, x] = p7 / p5
+            context[1, y, x] = p7
 
 
 def _judge(
@@ -192,7 +235,8 @@ def _deviations(values: np.ndarray, background: np.ndarray, window: Judged, cent
     top, bottom, left, right = window
     total = squares = 0.0
     for y in range(top, bottom):
-        row, counted = values[y, left:right], background[y, left:right]
+        row = values[y, left:right]
+        counted = background[y, left:right]
         for x in range(row.size):
             deviation = row[x] - centre
             deviation = deviation if counted[x] else 0.0

@@ -17,11 +17,12 @@ from fotia.base.errors import FotiaError
 from fotia.detection import rules
 from fotia.detection.landsat.names import parse_name
 from fotia.detection.landsat.rasters import Box
-from fotia.detection.landsat.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, Scene
+from fotia.detection.landsat.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, LandsatScene
 from fotia.detection.masks.mask import NO_DATA
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
 
-_MOST_THREADS, _LEAST_STRIPS_PER_THREAD = 4, 2
+_MOST_THREADS = 4
+_LEAST_STRIPS_PER_THREAD = 2
 _MOST_WINDOWS_PER_BOX = 2
 _ALL = SCHROEDER | MURPHY | KUMAR_ROY
 # The rules that each method asks, and how many must agree.
@@ -35,7 +36,7 @@ _METHODS = {
 _FIRST_BAND = {SCHROEDER: 1, MURPHY: 5, KUMAR_ROY: 2}
 
 
-def rule_mask(scene: Scene, method: str, window: int = WINDOW) -> np.ndarray:
+def rule_mask(scene: LandsatScene, method: str, window: int = WINDOW) -> np.ndarray:
     asked, needed = _METHODS[method]
     mask = rule_bits(scene, asked, window)
     for strip in np.split(mask, range(WINDOW, len(mask), WINDOW)):
@@ -45,10 +46,8 @@ def rule_mask(scene: Scene, method: str, window: int = WINDOW) -> np.ndarray:
     return mask
 
 
-def rule_bits(scene: Scene, asked: int = _ALL, window: int = WINDOW) -> np.ndarray:
+def rule_bits(scene: LandsatScene, asked: int = _ALL, window: int = WINDOW) -> np.ndarray:
     """For each pixel NO_DATA, or a bit for each of the asked rules that finds fire there."""
-    if window < 1:
-        raise FotiaError(f"The window must be at least one pixel, not {window}.")
     scene.require(_bands(asked))
     sine = 1.0 if asked == SCHROEDER else _sine(scene)
     bits = np.zeros(scene.frame.shape, np.uint8)
@@ -65,7 +64,7 @@ def rule_bits(scene: Scene, asked: int = _ALL, window: int = WINDOW) -> np.ndarr
     return bits
 
 
-def _scan(scene: Scene, tops: range, asked: int, sine: float, bits: np.ndarray, lock: Lock) -> None:
+def _scan(scene: LandsatScene, tops: range, asked: int, sine: float, bits: np.ndarray, lock: Lock) -> None:
     height, width = scene.frame.shape
     for top in tops:
         strip = slice(top, min(top + tops.step, height)), slice(0, width)
@@ -84,7 +83,7 @@ def _bands(asked: int) -> range:
     return range(min(band for rule, band in _FIRST_BAND.items() if rule & asked), 8)
 
 
-def _sine(scene: Scene) -> float:
+def _sine(scene: LandsatScene) -> float:
     if scene.sun_elevation is None:
         product = parse_name(scene.name)
         hint = f" Its day and row imply about {product.sun_elevation():.1f}°." if product else ""
@@ -95,7 +94,7 @@ def _sine(scene: Scene) -> float:
     return math.sin(math.radians(scene.sun_elevation))
 
 
-def _suspects(scene: Scene, strip: Box, asked: int, sine: float, unseen: np.ndarray) -> np.ndarray:
+def _suspects(scene: LandsatScene, strip: Box, asked: int, sine: float, unseen: np.ndarray) -> np.ndarray:
     numbers = scene.read(range(4 if asked & KUMAR_ROY else 5, 8), strip).reshape(-1, unseen.size)
     suspects = np.empty(unseen.shape, np.uint8)
     rules.mark_suspects(numbers[0], *numbers[-3:], scene.scaling, sine, suspects.reshape(-1))
@@ -126,9 +125,10 @@ def _widened(box: Box, margin: int, height: int, width: int) -> Box:
     )
 
 
-def _apply_rules(scene: Scene, box: Box, asked: int, sine: float) -> np.ndarray:
+def _apply_rules(scene: LandsatScene, box: Box, asked: int, sine: float) -> np.ndarray:
     around = _widened(box, rules.MARGIN, *scene.frame.shape)
-    top, left = around[0].start, around[1].start
+    top = around[0].start
+    left = around[1].start
     judged = box[0].start - top, box[0].stop - top, box[1].start - left, box[1].stop - left
     seen = ~scene.no_data(around)
     # A band that the rules do not use may be missing, so another takes its place.

@@ -1,8 +1,10 @@
-"""Settings for cutting patches, training a segmentation network and running the study."""
+"""Settings for detecting, cutting patches, training a segmentation network and running the study."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from fotia.base.settings import ConfigPath, OneOrMany, Settings
 from fotia.learning.settings import Hardware
@@ -11,10 +13,10 @@ from fotia.learning.settings import Hardware
 TEN_BANDS = (1, 2, 3, 4, 5, 6, 7, 9, 10, 11)
 
 Rule = Literal["schroeder", "murphy", "kumar-roy", "vote", "intersection"]
-Network = Literal["unet", "fcn", "pspnet", "upernet", "deeplabv3+", "segformer", "mask2former"]
+Architecture = Literal["unet", "fcn", "pspnet", "upernet", "deeplabv3+", "segformer", "mask2former"]
 LossName = Literal["cross-entropy", "focal", "dice", "tversky", "class-balanced-focal"]
 RULES: tuple[str, ...] = get_args(Rule)
-NETWORKS: tuple[str, ...] = get_args(Network)
+NETWORKS: tuple[str, ...] = get_args(Architecture)
 
 
 def plain_name(name: Any) -> Any:
@@ -40,17 +42,36 @@ AnyCase = BeforeValidator(plain_name)
 Bands = Annotated[tuple[int, ...], BeforeValidator(_split_bands), AfterValidator(_known_bands)]
 # The networks halve their input five times.
 Side = Annotated[int, Field(ge=64, le=1024, multiple_of=32)]
+RuleOrFolder = Annotated[Annotated[Rule, AnyCase] | ConfigPath, Field(union_mode="left_to_right")]
+
+
+class MethodSettings(Settings):
+    """How a rule or a model is run."""
+
+    sun_elevation: float | None = Field(None, description="In degrees, for a patch that does not state it.")
+    window: int = Field(256, ge=1, description="Rows that the rules read at a time. The mask is the same for any.")
+    device: str = Field("auto", description="For a model: cpu, cuda, cuda:1 and so on; auto is a GPU if there is one.")
+
+
+class MethodOptions(TypedDict, total=False):
+    sun_elevation: float | None
+    window: int
+    device: str
+
+
+class DetectSettings(MethodSettings):
+    method: RuleOrFolder = Field("schroeder", description=f"{', '.join(RULES)}, or the folder of a model.")
 
 
 class PatchSettings(Settings):
-    # A threshold rule, or the folder that holds a label for each scene.
-    labels: Annotated[Annotated[Rule, AnyCase] | ConfigPath, Field(union_mode="left_to_right")] = "schroeder"
-    size: Side = 256
-    overlap: NonNegativeInt = 220
-    folds: Annotated[int, Field(ge=2, le=100)] = 5
-    seed: NonNegativeInt = 0
-    # For scenes that do not state their own. By default it is estimated from the product's name.
-    sun_elevation: float | None = None
+    labels: RuleOrFolder = Field("schroeder", description="A folder with a label for each scene, or a threshold rule.")
+    size: Side = Field(256, description="The side of a patch, a multiple of 32.")
+    overlap: int = Field(220, ge=0, description="Pixels that neighbouring patches share.")
+    folds: int = Field(5, ge=2, le=100, description="How many folds the patches are dealt into.")
+    seed: int = Field(0, ge=0, description="Seeds the dealing.")
+    sun_elevation: float | None = Field(
+        None, description="In degrees, for scenes that do not state it. By default it is estimated from their names."
+    )
 
     @model_validator(mode="after")
     def _patches_advance(self) -> Self:
@@ -59,14 +80,22 @@ class PatchSettings(Settings):
         return self
 
 
+class PatchOptions(TypedDict, total=False):
+    labels: str | Path
+    size: int
+    overlap: int
+    folds: int
+    seed: int
+    sun_elevation: float
+
+
 class Loss(Settings):
-    name: Annotated[LossName, AnyCase] = "cross-entropy"
-    # Of both focal losses.
-    gamma: Annotated[float, Field(ge=0)] = 2.0
-    # Tversky's weight on false alarms; misses weigh 1 - alpha.
-    alpha: Annotated[float, Field(ge=0, le=1)] = 0.3
-    # Of the class-balanced loss: n pixels of a class count as (1 - beta^n) / (1 - beta).
-    beta: Annotated[float, Field(ge=0, lt=1)] = 0.9999
+    name: Annotated[LossName, AnyCase] = Field("cross-entropy", description="What training minimises.")
+    gamma: float = Field(2.0, ge=0, description="The power of both focal losses.")
+    alpha: float = Field(0.3, ge=0, le=1, description="Tversky's weight on false alarms; misses weigh 1 - alpha.")
+    beta: float = Field(
+        0.9999, ge=0, lt=1, description="In the class-balanced loss, n pixels count as (1 - beta^n) / (1 - beta)."
+    )
 
     def __str__(self) -> str:
         return {
@@ -82,49 +111,86 @@ NamedLoss = Annotated[Loss, BeforeValidator(lambda loss: {"name": loss} if isins
 class Design(Settings):
     """What a bundle needs, besides its weights, to give a mask."""
 
-    network: Annotated[Network, AnyCase] = "unet"
-    size: Annotated[Literal["tiny", "full"], AnyCase] = "full"
-    bands: Bands = (2, 6, 7)
-    # The side of what the network sees at once. In training it is cut from patches that are larger.
-    tile: Side = 256
-    # The network is given (digital number - centre) / spread. The defaults are a reflectance of 0.2, each.
-    centre: float = 15_000
-    spread: PositiveFloat = 10_000
+    network: Annotated[Architecture, AnyCase] = Field("unet", description="The segmentation network.")
+    size: Annotated[Literal["tiny", "full"], AnyCase] = Field("full", description="The network's; tiny suits a CPU.")
+    bands: Bands = Field((2, 6, 7), description="The bands that the network sees, such as 5,6,7, or all.")
+    tile: Side = Field(256, description="The side of what the network sees at once. It is cut from larger patches.")
+    centre: float = Field(15_000, description="The network is given (digital number - centre) / spread.")
+    spread: float = Field(10_000, gt=0, description="See centre. Each default is a reflectance of 0.2.")
 
 
-class Recipe(Design):
-    """The defaults are the paper's."""
+class SegmenterSettings(Design):
+    """The paper gives the bands, loss, steps, batch size and learning rate. The other defaults are inferred."""
+
+    option_keys: ClassVar[dict[str, str]] = {
+        "gamma": "loss.gamma",
+        "alpha": "loss.alpha",
+        "beta": "loss.beta",
+        # Last, since it takes the place of the section that the others are found in.
+        "loss": "loss.name",
+    }
 
     loss: NamedLoss = Loss()
-    steps: PositiveInt = 25_000
-    steps_per_checkpoint: PositiveInt = 500
-    batch_size: Annotated[int, Field(ge=2, le=4096)] = 32
-    learning_rate: PositiveFloat = 1e-4
-    seed: NonNegativeInt = 0
-    # Processes that read patches; 0 reads them in the training process.
-    workers: Annotated[int, Field(ge=0, le=256)] = 0
-    hardware: Hardware = Hardware()
+    steps: int = Field(25_000, ge=1, description="Training steps.")
+    steps_per_checkpoint: int = Field(500, ge=1, description="An interrupted run loses at most this many steps.")
+    batch_size: int = Field(32, ge=2, le=4096, description="Tiles in a step.")
+    learning_rate: float = Field(1e-4, gt=0, description="Adam's.")
+    seed: int = Field(0, ge=0, description="Seeds the weights and the batches.")
+    workers: int = Field(0, ge=0, le=256, description="Processes that read patches, besides the one that trains.")
+    hardware: Hardware = Field(Hardware(), description="Lightning's accelerator, devices, strategy and num_nodes.")
 
     def decisive(self) -> dict[str, Any]:
         """The settings that say what is trained, as opposed to where."""
         return self.model_dump(mode="json", exclude={"workers", "hardware"})
 
 
+class SegmenterOptions(TypedDict, total=False):
+    network: Architecture
+    size: Literal["tiny", "full"]
+    bands: str | Sequence[int]
+    tile: int
+    centre: float
+    spread: float
+    loss: LossName
+    gamma: float
+    alpha: float
+    beta: float
+    steps: int
+    steps_per_checkpoint: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+    workers: int
+    hardware: Mapping[str, Any]
+
+
 class Comparisons(Settings):
     """What the study compares. Each entry changes one thing in the recipe; an empty list skips a comparison."""
 
-    methods: Annotated[list[Annotated[Rule | Network, AnyCase]], OneOrMany] = Field(
-        default=[*RULES[:3], *NETWORKS], validate_default=True
+    option_keys: ClassVar[dict[str, str]] = {"band_sets": "bands"}
+
+    methods: Annotated[list[Annotated[Rule | Architecture, AnyCase]], OneOrMany] = Field(
+        [*RULES[:3], *NETWORKS], validate_default=True, description="The rules and networks to compare."
     )
-    losses: Annotated[list[NamedLoss], OneOrMany] = []
-    bands: list[Bands] = []
-    # The test folds for losses and bands. Methods are tested on every fold.
-    folds: Annotated[list[PositiveInt], OneOrMany, Field(min_length=1)] = [1]
+    losses: Annotated[list[NamedLoss], OneOrMany] = Field([], description="The losses to compare.")
+    bands: list[Bands] = Field([], description="The sets of bands to compare, each such as 5,6,7.")
+    folds: Annotated[list[PositiveInt], OneOrMany] = Field(
+        [1], min_length=1, description="The test folds for losses and bands. Methods are tested on every fold."
+    )
+
+
+class StudyOptions(SegmenterOptions, total=False):
+    methods: str | Sequence[str]
+    losses: Sequence[LossName | Mapping[str, Any]]
+    band_sets: Sequence[str | Sequence[int]]
+    folds: int | Sequence[int]
 
 
 class DetectionSettings(Settings):
-    # The patches: what `fotia detection patches` writes, and `train` and `study` read.
-    data: ConfigPath | None = None
+    data: ConfigPath | None = Field(
+        None, description="Patches in folds: from `fotia detection patches`, or Land8Fire's dataset/kfolds."
+    )
+    detect: DetectSettings = Field(default_factory=DetectSettings)
     patches: PatchSettings = Field(default_factory=PatchSettings)
-    train: Recipe = Field(default_factory=Recipe)
+    train: SegmenterSettings = Field(default_factory=SegmenterSettings)
     study: Comparisons = Field(default_factory=Comparisons)

@@ -16,7 +16,7 @@ from fotia.base.files import read_versioned_json
 from fotia.base.progress import log, progress
 from fotia.detection.dataset.labels import RASTER_ENDINGS, label_values
 from fotia.detection.landsat.rasters import open_raster
-from fotia.detection.landsat.scene import Scene, stacked_scene
+from fotia.detection.landsat.scene import LandsatScene, stacked_scene
 from fotia.detection.masks.mask import FIRE, NO_DATA
 
 FORMAT_VERSION = 1
@@ -35,10 +35,11 @@ class Patch:
     version: str
 
     @contextmanager
-    def open(self) -> Iterator[tuple[Scene, np.ndarray]]:
+    def open(self) -> Iterator[tuple[LandsatScene, np.ndarray]]:
         """The image and its label, which is NO_DATA wherever the image has none."""
         with open_raster(self.image) as image, open_raster(self.mask) as mask:
-            scene, label = stacked_scene(image, self.name), label_values(mask)
+            scene = stacked_scene(image, self.name)
+            label = label_values(mask)
             if label.shape != scene.frame.shape:
                 raise FotiaError(f"{self.mask} has the shape {label.shape}, and its image {scene.frame.shape}.")
             label[scene.no_data(scene.frame.everything)] = NO_DATA
@@ -50,6 +51,9 @@ class Folds:
     patches: list[Patch]
     # Where the labels came from, in words.
     labels: str
+
+    def __repr__(self) -> str:
+        return f"<{len(self.patches):,} patches in {len(self.numbers)} folds, with labels from {self.labels}>"
 
     @property
     def numbers(self) -> list[int]:
@@ -97,16 +101,19 @@ def _label_source(description: Path) -> str:
 
 
 def _fold_patches(fold: int, folder: Path) -> Iterator[Patch]:
-    images, masks = _files(folder, "images", (".tif", ".tiff")), _files(folder, "masks", (".png",))
+    images = _files(folder, "images", (".tif", ".tiff"))
+    masks = _files(folder, "masks", (".png",))
     if not images:
         raise FotiaError(f"{folder} holds no images.")
     if unpaired := sorted(images.keys() ^ masks.keys()):
         raise FotiaError(f"In {folder}, an image or a mask is missing for {listed(unpaired, 3)}.")
     for key in progress(sorted(images), f"Reading the labels of fold {fold}"):
-        (image, size), (mask, _) = images[key], masks[key]
+        (image, size) = images[key]
+        (mask, _) = masks[key]
         with open_raster(mask) as raster:
             label = label_values(raster)
-        name, fire_pixels = PurePosixPath(image).stem, int(np.count_nonzero(label == FIRE))
+        name = PurePosixPath(image).stem
+        fire_pixels = int(np.count_nonzero(label == FIRE))
         yield Patch(name, fold, image, mask, label.shape, fire_pixels, digest(name, fold, size, label))
 
 
@@ -115,14 +122,16 @@ def _files(folder: Path, kind: str, loose_endings: tuple[str, ...]) -> dict[str,
 
     They are in the folder `kind`, else in its zip, else loose in the fold's folder with one of `loose_endings`.
     """
-    archive, endings = folder / f"{kind}.zip", RASTER_ENDINGS
+    archive = folder / f"{kind}.zip"
+    endings = RASTER_ENDINGS
     if (folder / kind).is_dir():
         files = [(str(path), path.stat().st_size) for path in (folder / kind).rglob("*")]
     elif archive.is_file():
         with explaining(f"Cannot read {archive}", BadZipFile), ZipFile(archive) as zipped:
             files = [(f"/vsizip/{archive}/{entry.filename}", entry.file_size) for entry in zipped.infolist()]
     else:
-        files, endings = [(str(path), path.stat().st_size) for path in folder.iterdir()], loose_endings  # type: ignore[assignment]
+        files = [(str(path), path.stat().st_size) for path in folder.iterdir()]
+        endings = loose_endings
     found: dict[str, tuple[str, int]] = {}
     for file, size in files:
         path = PurePosixPath(Path(file).name.lower())

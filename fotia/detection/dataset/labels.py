@@ -15,7 +15,7 @@ from shapely.geometry import shape
 
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.detection.landsat.rasters import Frame, geotiff, open_raster, read
-from fotia.detection.landsat.scene import Scene, open_scene
+from fotia.detection.landsat.scene import LandsatScene, open_scene
 from fotia.detection.masks.clusters import find_clusters
 from fotia.detection.masks.composites import COMPOSITE_BANDS, false_colour
 from fotia.detection.masks.mask import FIRE, NO_DATA, mask_geotiff
@@ -47,7 +47,8 @@ def import_label(scene: Path | str, corrected: Path | str, out: Path | str, *, o
     with open_scene(scene) as opened:
         path = Path(out) / f"{opened.name}_label.tif"
         with claimed([path], overwrite) as write:
-            label, draft = read_label(Path(corrected), opened.frame), rule_mask(opened, "schroeder")
+            label = read_label(Path(corrected), opened.frame)
+            draft = rule_mask(opened, "schroeder")
             label[draft == NO_DATA] = NO_DATA
             write(mask_geotiff(label, opened, "label"))
     changes = {
@@ -58,7 +59,7 @@ def import_label(scene: Path | str, corrected: Path | str, out: Path | str, *, o
     return pd.Series({name: np.count_nonzero(pixels) for name, pixels in changes.items()}, name=str(path))
 
 
-def find_label(folder: Path, scene: Scene) -> Path:
+def find_label(folder: Path, scene: LandsatScene) -> Path:
     """A draft that nobody corrected is never taken for a label, since its name ends in _schroeder."""
     if not folder.is_dir():
         raise FotiaError(f"The labels, {folder}, are neither a threshold rule nor a folder.")
@@ -76,7 +77,8 @@ def read_label(path: Path, frame: Frame) -> np.ndarray:
     if path.suffix.lower() in (".geojson", *_SIGNATURES):
         return _rasterised(path, frame)
     with open_raster(str(path.absolute())) as raster:
-        label, own = label_values(raster), Frame.of(raster)
+        label = label_values(raster)
+        own = Frame.of(raster)
     if own.crs and frame.crs and own != frame:
         return _regridded(label, own, frame, path)
     if own.shape != frame.shape:

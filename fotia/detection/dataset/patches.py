@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,26 +13,38 @@ from rasterio.warp import transform as reproject_points
 from fotia.base import limits
 from fotia.base.errors import FotiaError
 from fotia.base.files import atomic_write, exclusive, write_json
+from fotia.base.options import lists_options, with_options
 from fotia.base.ownership import require_own
 from fotia.base.progress import log, progress
 from fotia.base.spreadsheet import write_csv
-from fotia.detection.dataset.figures import draw_fire_pixels
 from fotia.detection.dataset.folds import DESCRIPTION_FILE, FORMAT_VERSION
+from fotia.detection.dataset.histogram import draw_fire_pixels
 from fotia.detection.dataset.labels import find_label, read_label
 from fotia.detection.landsat.rasters import Frame, geotiff, tile_starts
-from fotia.detection.landsat.scene import SUN_TAG, Scene, open_scene
+from fotia.detection.landsat.scene import SUN_TAG, LandsatScene, open_scene
 from fotia.detection.masks.clusters import components
 from fotia.detection.masks.mask import FIRE, NO_DATA
 from fotia.detection.scan import rule_mask
-from fotia.detection.settings import TEN_BANDS, PatchSettings
+from fotia.detection.settings import TEN_BANDS, PatchOptions, PatchSettings
 
 # Four times Land8Fire.
 MOST_PATCHES = 100_000
 
 
-def cut_patches(scenes: Sequence[Path | str], out: Path | str, settings: PatchSettings | None = None) -> pd.DataFrame:
-    """Write `out`/kfoldN/{images,masks}, a table of the patches and a plot of their fire pixels. Gives the table."""
-    settings, out = settings or PatchSettings(), Path(out).resolve()
+@lists_options(PatchSettings)
+def cut_patches(
+    scenes: Sequence[Path | str],
+    out: Path | str,
+    settings: PatchSettings | None = None,
+    **options: Unpack[PatchOptions],
+) -> pd.DataFrame:
+    """Write `out`/kfoldN/{images,masks}, a table of the patches and a plot of their fire pixels. Gives the table.
+
+    Example:
+        table = fotia.cut_patches(["first.tar", "second.tar"], "patches", labels="labels", size=128)
+    """
+    (settings,) = with_options(options, settings or PatchSettings())
+    out = Path(out).resolve()
     with exclusive(out):
         require_own(out)
         with atomic_write(out) as draft:
@@ -55,7 +68,9 @@ def patch_corners(fire: np.ndarray, size: int, overlap: int) -> Iterator[tuple[i
 
     def middles(length: int) -> Iterator[tuple[int, slice]]:
         for start in tile_starts(length, size, size - overlap):
-            yield start, slice(start and start + inset, start + size - (inset if start + size < length else 0))
+            first = start + inset if start > 0 else 0
+            stop = start + size - inset if start + size < length else length
+            yield start, slice(first, stop)
 
     for top, rows in middles(fire.shape[0]):
         burning = fire[rows].max(axis=0)
@@ -79,10 +94,11 @@ def _cut_scenes(scenes: Sequence[Path | str], folder: Path, settings: PatchSetti
     return pd.DataFrame(records)
 
 
-def _cut_scene(scene: Scene, folder: Path, first: int, settings: PatchSettings) -> list[dict[str, object]]:
+def _cut_scene(scene: LandsatScene, folder: Path, first: int, settings: PatchSettings) -> list[dict[str, object]]:
     """Write the patches under their numbers, since their folds are known only when all scenes are cut."""
     scene.require(TEN_BANDS)
-    size, labels = settings.size, settings.labels
+    size = settings.size
+    labels = settings.labels
     if min(scene.frame.shape) < size:
         raise FotiaError(f"{scene.name} has the shape {scene.frame.shape}, too small for a patch of {size}.")
     label = rule_mask(scene, labels) if isinstance(labels, str) else read_label(find_label(labels, scene), scene.frame)
@@ -93,7 +109,8 @@ def _cut_scene(scene: Scene, folder: Path, first: int, settings: PatchSettings) 
     records: list[dict[str, object]] = []
     for number, (top, left) in enumerate(progress(corners, "Cutting patches"), first):
         box = slice(top, top + size), slice(left, left + size)
-        frame, unseen = scene.frame.part(box), scene.no_data(box)
+        frame = scene.frame.part(box)
+        unseen = scene.no_data(box)
         mask = np.where(unseen, NO_DATA, label[box])
         (folder / f"{number}.images").write_bytes(geotiff(scene.read(TEN_BANDS, box) * ~unseen, frame, tags))
         (folder / f"{number}.masks").write_bytes(geotiff(mask[None], frame, {}, NO_DATA))
@@ -104,7 +121,8 @@ def _cut_scene(scene: Scene, folder: Path, first: int, settings: PatchSettings) 
 
 def _linked_groups(table: pd.DataFrame) -> np.ndarray:
     """Patches that overlap or touch are one group: in one scene, or on the ground in any two."""
-    first, second = [], []
+    first = []
+    second = []
     for _, patches in table.groupby("scene"):
         size = patches["frame"].iloc[0].shape[0]
         boxes = shapely.box(patches["column"], patches["row"], patches["column"] + size, patches["row"] + size)
@@ -134,7 +152,8 @@ def _deal(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
             "Give more scenes, or fewer --folds."
         )
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    filled, fold_of = np.zeros(folds, int), np.empty(len(sizes), int)
+    filled = np.zeros(folds, int)
+    fold_of = np.empty(len(sizes), int)
     for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
         fold_of[group] = filled.argmin()
         filled[fold_of[group]] += sizes[group]

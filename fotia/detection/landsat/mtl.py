@@ -74,7 +74,8 @@ def _metadata(values: dict[str, str]) -> Metadata:
 
 
 def _refuse_other_products(values: dict[str, str], name: str) -> None:
-    level, spacecraft = values.get("PROCESSING_LEVEL") or values.get("DATA_TYPE"), values.get("SPACECRAFT_ID")
+    level = values.get("PROCESSING_LEVEL") or values.get("DATA_TYPE")
+    spacecraft = values.get("SPACECRAFT_ID")
     if not level or not spacecraft:
         raise ValueError("it names no processing level or no spacecraft")
     if not level.startswith("L1"):

@@ -9,7 +9,10 @@ _PRODUCT = re.compile(r"L[COT]0[89]_(L[12]\w\w)_(\d{3})(\d{3})_(\d{8})_", re.IGN
 
 # The orbit of the Worldwide Reference System 2.
 _INCLINATION = math.radians(98.2)
-_ROWS, _EQUATOR_ROW, _PATHS, _FIRST_PATH_LONGITUDE = 248, 60, 233, -64.6
+_ROWS = 248
+_EQUATOR_ROW = 60
+_PATHS = 233
+_FIRST_PATH_LONGITUDE = -64.6
 _MEAN_SOLAR_HOUR_AT_EQUATOR = 10.2
 
 
@@ -30,7 +33,8 @@ class ProductName:
         declination, ahead_of_mean = _sun((self.day - date(2000, 1, 1)).days + (utc_hour - 12) / 24)
         from_node = math.atan2(math.cos(_INCLINATION) * math.sin(along), math.cos(along))
         hour_angle = math.radians(15 * (_MEAN_SOLAR_HOUR_AT_EQUATOR - 12)) + from_node + ahead_of_mean
-        seasonal, daily = math.sin(latitude) * math.sin(declination), math.cos(latitude) * math.cos(declination)
+        seasonal = math.sin(latitude) * math.sin(declination)
+        daily = math.cos(latitude) * math.cos(declination)
         return math.degrees(math.asin(seasonal + daily * math.cos(hour_angle)))
 
 

@@ -49,7 +49,8 @@ class Frame:
     def part(self, box: Box) -> "Frame":
         rows, columns = box
         a, b, c, d, e, f = self.transform[:6]
-        x, y = c + a * columns.start + b * rows.start, f + d * columns.start + e * rows.start
+        x = c + a * columns.start + b * rows.start
+        y = f + d * columns.start + e * rows.start
         return Frame((rows.stop - rows.start, columns.stop - columns.start), Affine(a, b, x, d, e, y), self.crs)
 
 

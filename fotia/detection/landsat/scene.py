@@ -32,7 +32,7 @@ _GDAL = {"GDAL_CACHEMAX": CACHE_BYTES_PER_READER, "GDAL_DISABLE_READDIR_ON_OPEN"
 
 
 @dataclass(frozen=True)
-class Scene:
+class LandsatScene:
     name: str
     frame: Frame
     day: date | None
@@ -78,14 +78,14 @@ class Scene:
         return self.read((6, 7), box).max(axis=0) == 65535
 
     @contextmanager
-    def reopened(self) -> Iterator["Scene"]:
+    def reopened(self) -> Iterator["LandsatScene"]:
         """The scene on files of its own. An open file must stay with one thread."""
         with ExitStack() as files:
             own = {raster: files.enter_context(open_raster(raster.name)) for raster in self.rasters}
             bands = {band: (own[raster], index) for band, (raster, index) in self.bands.items()}
             yield replace(self, bands=bands, fill=own.get(self.fill), saturation=own.get(self.saturation))
 
-    def with_sun(self, elevation: float | None) -> "Scene":
+    def with_sun(self, elevation: float | None) -> "LandsatScene":
         """The scene under this sun, or under its own if `elevation` is None. Night is refused."""
         for degrees in (degrees for degrees in (self.sun_elevation, elevation) if degrees is not None):
             if degrees <= 0:
@@ -96,7 +96,7 @@ class Scene:
                 raise FotiaError(f"The sun elevation of {self.name} must be at most 90 degrees, not {degrees:g}.")
         return self if elevation is None else replace(self, sun_elevation=elevation)
 
-    def with_sun_assumed(self, elevation: float | None = None) -> "Scene":
+    def with_sun_assumed(self, elevation: float | None = None) -> "LandsatScene":
         """A scene that does not state its sun elevation gets this one, or else the one that its name implies."""
         if self.sun_elevation is not None:
             return self
@@ -105,7 +105,7 @@ class Scene:
 
 
 @contextmanager
-def open_scene(path: Path | str, sun_elevation: float | None = None) -> Iterator[Scene]:
+def open_scene(path: Path | str, sun_elevation: float | None = None) -> Iterator[LandsatScene]:
     """Open a product's folder, tar, tar.gz or MTL, or a ten-band GeoTIFF. `sun_elevation` replaces the scene's own."""
     path = Path(path)
     if not path.exists():
@@ -118,7 +118,7 @@ def open_scene(path: Path | str, sun_elevation: float | None = None) -> Iterator
         yield scene.with_sun(sun_elevation)
 
 
-def stacked_scene(raster: DatasetReader, name: str) -> Scene:
+def stacked_scene(raster: DatasetReader, name: str) -> LandsatScene:
     product = parse_name(name)
     if product and product.level.startswith("L2"):
         raise level_2_refusal(name, product.level)
@@ -132,10 +132,10 @@ def stacked_scene(raster: DatasetReader, name: str) -> Scene:
         sun_elevation = float(tag) if (tag := raster.tags().get(SUN_TAG)) else None
     bands = {band: (raster, index) for index, band in enumerate(TEN_BANDS, 1)}
     day = product.day if product else None
-    return Scene(name, Frame.of(raster), day, sun_elevation, bands, np.array([USUAL_SCALING] * 7))
+    return LandsatScene(name, Frame.of(raster), day, sun_elevation, bands, np.array([USUAL_SCALING] * 7))
 
 
-def _product_scene(path: Path, files: ExitStack) -> Scene:
+def _product_scene(path: Path, files: ExitStack) -> LandsatScene:
     metadata, members = files.enter_context(open_product(path))
     # The name goes into file names.
     name = re.sub(r"[^\w-]", "_", metadata.product or path.resolve().stem)[:100]
@@ -152,11 +152,12 @@ def _product_scene(path: Path, files: ExitStack) -> Scene:
         _require_digital_numbers(raster)
         if Frame.of(raster) != frame:
             raise FotiaError(f"{file} is not on the same grid as {next(iter(rasters))}.")
-    fill, saturation = rasters.get(metadata.fill_file or ""), rasters.get(metadata.saturation_file or "")
+    fill = rasters.get(metadata.fill_file or "")
+    saturation = rasters.get(metadata.saturation_file or "")
     if not (fill and saturation):
         log.warning("%s lacks a quality band, so the bands' own numbers stand in for it", name)
     quality = fill, saturation, metadata.saturation_bits, metadata.cloud_bit
-    return Scene(name, frame, metadata.day, metadata.sun_elevation, bands, np.array(metadata.scaling), *quality)
+    return LandsatScene(name, frame, metadata.day, metadata.sun_elevation, bands, np.array(metadata.scaling), *quality)
 
 
 def _require_digital_numbers(raster: DatasetReader) -> None:

@@ -28,7 +28,8 @@ MOST_RUNS = 1_000_000
 MOST_RUNS_IN_A_CLUSTER = 50_000
 
 _RUNS_AT_ONCE = 10_000
-_EQUAL_AREA, _DEGREES = "EPSG:6933", "EPSG:4326"
+_EQUAL_AREA = "EPSG:6933"
+_DEGREES = "EPSG:4326"
 _DECIMALS = 7
 _LANDSAT_PIXEL_M2 = 900
 
@@ -84,8 +85,10 @@ class Clusters:
 
 def find_clusters(mask: np.ndarray, frame: Frame, day: object) -> Clusters:
     runs = rows, starts, stops = _runs(mask)
-    lengths, cluster = stops - starts, _cluster_of_runs(rows, starts, stops, mask.shape[1])
-    pixels, run_counts = np.bincount(cluster, lengths).astype(int), np.bincount(cluster)
+    lengths = stops - starts
+    cluster = _cluster_of_runs(rows, starts, stops, mask.shape[1])
+    pixels = np.bincount(cluster, lengths).astype(int)
+    run_counts = np.bincount(cluster)
     limits.refuse_above(MOST_RUNS_IN_A_CLUSTER, run_counts.max(initial=0), "runs of fire pixels in one cluster")
     row = np.bincount(cluster, lengths * rows) / pixels
     column = np.bincount(cluster, lengths * (starts + stops - 1) / 2) / pixels
@@ -105,6 +108,9 @@ def fire_clusters(mask: "xr.DataArray") -> "gpd.GeoDataFrame":
     """One row a cluster, largest first: `pixels`, `area_ha`, its mean `row` and `column`, `date`, and its outline.
 
     The area is that of the pixels; a fire may fill only a small part of one.
+
+    Example:
+        clusters = fotia.fire_clusters(fotia.detect("scene.tar"))
     """
     import geopandas as gpd
 
@@ -115,7 +121,8 @@ def fire_clusters(mask: "xr.DataArray") -> "gpd.GeoDataFrame":
 
 def _runs(mask: np.ndarray) -> np.ndarray:
     """The row, first column and stop column of each run, in reading order."""
-    strips, count = [], 0
+    strips = []
+    count = 0
     for rows, columns in fire_places(mask):
         begins = np.flatnonzero((np.diff(rows, prepend=-1) != 0) | (np.diff(columns, prepend=-2) != 1))
         limits.refuse_above(MOST_RUNS, count := count + len(begins), "runs of fire pixels")
@@ -127,8 +134,10 @@ def _cluster_of_runs(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, wi
     """Of two runs that touch, one is the first that the other touches in that row, so those links suffice."""
     # A spare column keeps the end of a row from touching the start of the next.
     pitch = width + 1
-    starts, stops = starts + rows * pitch, stops + rows * pitch
-    first, second = [], []
+    starts = starts + rows * pitch
+    stops = stops + rows * pitch
+    first = []
+    second = []
     for step in (-pitch, pitch):
         nearest = np.searchsorted(stops, starts + step).clip(max=len(rows) - 1)
         first.append(np.flatnonzero((stops[nearest] >= starts + step) & (starts[nearest] <= stops + step)))

@@ -6,14 +6,15 @@ import numpy as np
 from PIL import Image
 
 from fotia.detection.landsat.rasters import dilated
-from fotia.detection.landsat.scene import USUAL_SCALING, Scene
+from fotia.detection.landsat.scene import USUAL_SCALING, LandsatScene
 from fotia.detection.masks.mask import fire_places
 
 COMPOSITE_BANDS = (7, 6, 2)
 
 _WHITE_REFLECTANCE = 0.8
 _OUTLINE = (0, 255, 255)
-_LEAST_SIDE, _MOST_SIDE = 768, 2048
+_LEAST_SIDE = 768
+_MOST_SIDE = 2048
 
 
 def false_colour(numbers: np.ndarray) -> np.ndarray:
@@ -23,10 +24,11 @@ def false_colour(numbers: np.ndarray) -> np.ndarray:
     return np.rint(1 + 254 * brightness).astype(np.uint8)[numbers]
 
 
-def overview_png(scene: Scene, mask: np.ndarray) -> bytes:
+def overview_png(scene: LandsatScene, mask: np.ndarray) -> bytes:
     """The scene in bands 7, 6 and 2, with a cyan line round every fire, however small it comes out."""
     height, width = scene.frame.shape
-    thinning, zoom = -(-max(height, width) // _MOST_SIDE), max(1, _LEAST_SIDE // max(height, width))
+    thinning = -(-max(height, width) // _MOST_SIDE)
+    zoom = max(1, _LEAST_SIDE // max(height, width))
     shape = -(-height // thinning), -(-width // thinning)
     # Murphy's rule needs no band 2, so a user may not have fetched it.
     bands = [band if band in scene.bands else max(set(scene.bands) - {6, 7}, default=7) for band in COMPOSITE_BANDS]

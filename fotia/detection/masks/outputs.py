@@ -3,10 +3,16 @@
 import filecmp
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import explaining
 from fotia.base.files import atomic_write, exclusive
+from fotia.base.ownership import require_own
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @contextmanager
@@ -23,18 +29,21 @@ def claimed(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[..., No
                 draft = drafts.enter_context(atomic_write(path))
                 with draft.open("wb") as file:
                     file.writelines([content] if isinstance(content, bytes) else content)
-                if path.exists() and not overwrite and not filecmp.cmp(path, draft, shallow=False):
-                    raise _taken(path)
+                require_own(path, partial(_unless_same, draft), overwrite=overwrite)
             if len(paths) > 1:
                 paths[0].unlink(missing_ok=True)
 
     with ExitStack() as lock:
         with explaining(f"Cannot write {paths[0]}", OSError):
             lock.enter_context(exclusive(paths[0]))
-        if paths[0].exists() and not overwrite:
-            raise _taken(paths[0])
+        require_own(paths[0], overwrite=overwrite)
         yield write
 
 
-def _taken(path: Path) -> FotiaError:
-    return FotiaError(f"{path} already exists. Choose another name, or give --overwrite.")
+def _unless_same(draft: Path, path: Path) -> str | None:
+    return None if filecmp.cmp(path, draft, shallow=False) else "already exists"
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    with atomic_write(path) as draft:
+        figure.savefig(draft, dpi=120)

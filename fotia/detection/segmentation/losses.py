@@ -10,7 +10,8 @@ from fotia.detection.settings import Loss
 
 def pixel_loss(logits: Tensor, label: Tensor, loss: Loss) -> Tensor:
     """Pixels labelled NO_DATA count for nothing."""
-    fire, known = label == FIRE, label != NO_DATA
+    fire = label == FIRE
+    known = label != NO_DATA
     if loss.name in ("dice", "tversky"):
         return _tversky(logits.sigmoid() * known, fire, 0.5 if loss.name == "dice" else loss.alpha)
     weights = _class_balance(fire, known, loss.beta) if loss.name == "class-balanced-focal" else known
@@ -27,7 +28,8 @@ def _focal(true_logits: Tensor, gamma: float) -> Tensor:
 def _tversky(probability: Tensor, fire: Tensor, alpha: float) -> Tensor:
     """1 - (TP + 1) / (TP + alpha FP + (1 - alpha) FN + 1), with soft counts. Dice is alpha = 1/2."""
     hits = (probability * fire).sum()
-    false_alarms, misses = probability.sum() - hits, fire.sum() - hits
+    false_alarms = probability.sum() - hits
+    misses = fire.sum() - hits
     return 1 - (hits + 1) / (hits + alpha * false_alarms + (1 - alpha) * misses + 1)
 
 

@@ -12,7 +12,7 @@ import torch
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.progress import progress
 from fotia.detection.landsat.rasters import tile_starts
-from fotia.detection.landsat.scene import Scene
+from fotia.detection.landsat.scene import LandsatScene
 from fotia.detection.masks.mask import NO_DATA
 from fotia.detection.segmentation.networks import build_network
 from fotia.detection.settings import Design
@@ -36,16 +36,17 @@ class Segmenter:
     device: torch.device
     hash: str
 
-    def mask(self, scene: Scene) -> np.ndarray:
+    def mask(self, scene: LandsatScene) -> np.ndarray:
         """Fire is where its probability is above a half."""
-        mask, top = np.empty(scene.frame.shape, np.uint8), 0
+        mask = np.empty(scene.frame.shape, np.uint8)
+        top = 0
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
             for strip in self.probability(scene):
                 mask[top : top + len(strip)] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5)
                 top += len(strip)
         return mask
 
-    def probability(self, scene: Scene) -> Iterator[np.ndarray]:
+    def probability(self, scene: LandsatScene) -> Iterator[np.ndarray]:
         """The probability of fire, in strips from the top; NaN where there is no data.
 
         Tiles overlap by a quarter and fade into each other, so that no tile's edge shows.
@@ -53,7 +54,8 @@ class Segmenter:
         height, width = scene.frame.shape
         tile = self.design.tile
         tops, lefts = (tile_starts(length, tile, tile - tile // 4) for length in (height, width))
-        row_weights, column_weights = _fades(tops, tile), _fades(lefts, tile)
+        row_weights = _fades(tops, tile)
+        column_weights = _fades(lefts, tile)
         blend = np.zeros((tile, max(width, tile)), np.float32)
         for index, top in enumerate(progress(tops, f"Segmenting {scene.name}")):
             box = slice(top, min(top + tile, height)), slice(0, width)

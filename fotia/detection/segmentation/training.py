@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pytorch_lightning as pl
@@ -10,28 +11,40 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from fotia.base.errors import FotiaError
+from fotia.base.options import lists_options, with_options
 from fotia.detection.dataset.folds import Folds, Patch, open_folds
 from fotia.detection.masks.mask import FIRE, NO_DATA
 from fotia.detection.segmentation.losses import pixel_loss
 from fotia.detection.segmentation.model import KIND, network_input
 from fotia.detection.segmentation.networks import build_network
-from fotia.detection.settings import Design, Recipe
+from fotia.detection.settings import Design, SegmenterOptions, SegmenterSettings
 from fotia.learning.bundle import save_bundle
 from fotia.learning.fitting import fit, workspace
 
 _CACHED_PATCHES = 256
 
 
+@lists_options(SegmenterSettings)
 def train_segmenter(
-    patches: Path | str | Folds, out: Path | str, recipe: Recipe | None = None, test_fold: int | None = None
+    data: Path | str | Folds,
+    out: Path | str,
+    settings: SegmenterSettings | None = None,
+    test_fold: int | None = None,
+    **options: Unpack[SegmenterOptions],
 ) -> Path:
-    """Train on every fold but `test_fold`, and save the model at `out`. A rerun resumes an interrupted run."""
-    folds, out, recipe = open_folds(patches), Path(out), recipe or Recipe()
+    """Train on every fold but `test_fold`, and save the model at `out`. A rerun resumes an interrupted run.
+
+    Example:
+        model = fotia.train_segmenter("patches", "unet", test_fold=1, size="tiny", tile=64, steps=300)
+    """
+    (recipe,) = with_options(options, settings or SegmenterSettings())
+    folds = open_folds(data)
+    out = Path(out)
     training = _training_patches(folds, test_fold, recipe)
     torch.manual_seed(recipe.seed)
     module = _Segmentation(build_network(recipe), Batches(training, recipe))
-    settings = recipe.decisive() | {"test_fold": test_fold, "labels": folds.labels, "patches": len(training)}
-    with workspace(out, settings, folds.version) as space:
+    origin = recipe.decisive() | {"test_fold": test_fold, "labels": folds.labels, "patches": len(training)}
+    with workspace(out, origin, folds.version) as space:
         fit(
             module,
             None,
@@ -46,12 +59,12 @@ def train_segmenter(
         if space.run is None:
             raise SystemExit  # Only the first process of a multi-device run goes on.
         design = recipe.model_dump(mode="json", include=set(Design.model_fields))
-        history = settings | {"data_version": folds.version, "mlflow_run": space.run.id}
+        history = origin | {"data_version": folds.version, "mlflow_run": space.run.id}
         save_bundle(out, KIND, [module.network.state_dict()], design, history)
     return out
 
 
-def _training_patches(folds: Folds, test_fold: int | None, recipe: Recipe) -> list[Patch]:
+def _training_patches(folds: Folds, test_fold: int | None, recipe: SegmenterSettings) -> list[Patch]:
     held_out = set() if test_fold is None else set(folds.of(test_fold))
     training = [patch for patch in folds.patches if patch not in held_out]
     if not any(patch.fire_pixels for patch in training):
@@ -64,8 +77,9 @@ def _training_patches(folds: Folds, test_fold: int | None, recipe: Recipe) -> li
 class Batches(Dataset):
     """The batch of each (step, process). It depends on nothing else, so a resumed run equals an unbroken one."""
 
-    def __init__(self, patches: list[Patch], recipe: Recipe) -> None:
-        self.patches, self.recipe = patches, recipe
+    def __init__(self, patches: list[Patch], recipe: SegmenterSettings) -> None:
+        self.patches = patches
+        self.recipe = recipe
         self.cache: dict[int, np.ndarray] = {}
 
     def __getitem__(self, draw: tuple[int, int]) -> tuple[Tensor, Tensor]:
@@ -91,7 +105,8 @@ class Batches(Dataset):
 
     def _tile(self, layers: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Flipped at random. Of tiles smaller than their patch, three in four are placed over a fire pixel."""
-        tile, shape = self.recipe.tile, np.array(layers.shape[1:])
+        tile = self.recipe.tile
+        shape = np.array(layers.shape[1:])
         fires = np.flatnonzero(layers[-1] == FIRE)
         spot = random.choice(fires) if len(fires) and random.random() < 0.75 else random.integers(shape.prod())
         top, left = np.clip(divmod(spot, shape[1]) - random.integers(tile, size=2), 0, shape - tile)
@@ -102,7 +117,9 @@ class Batches(Dataset):
 class _Segmentation(pl.LightningModule):
     def __init__(self, network: torch.nn.Module, batches: Batches) -> None:
         super().__init__()
-        self.network, self.batches, self.recipe = network, batches, batches.recipe
+        self.network = network
+        self.batches = batches
+        self.recipe = batches.recipe
 
     def train_dataloader(self) -> DataLoader:
         last = min(self.global_step + self.recipe.steps_per_checkpoint, self.recipe.steps)

@@ -13,7 +13,9 @@ SIZES = {"1": 1, "2-9": 2, "10-99": 10, "100+": 100}
 
 def count_pixels(mask: np.ndarray, label: np.ndarray) -> dict[str, int]:
     """Pixels without a label are left out. A labelled fire pixel where the mask has no data is a miss."""
-    found, fire, clear = mask == FIRE, label == FIRE, label == 0
+    found = mask == FIRE
+    fire = label == FIRE
+    clear = label == 0
     cells = {"tp": found & fire, "fp": found & clear, "fn": ~found & fire, "tn": ~found & clear}
     cluster = ndimage.label(fire, np.ones((3, 3)))[0][fire]
     size_class = np.digitize(np.bincount(cluster)[cluster], list(SIZES.values())) - 1

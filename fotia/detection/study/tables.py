@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from fotia.detection.dataset.folds import Folds
-from fotia.detection.settings import Recipe
+from fotia.detection.settings import SegmenterSettings
 from fotia.detection.study.measures import MEASURES, SIZES, measures, recall_by_size
 from fotia.detection.study.published import PUBLISHED, PUBLISHED_SD
 
@@ -30,7 +30,7 @@ def summarise(counts: pd.DataFrame) -> pd.DataFrame:
     return summary.reset_index()
 
 
-def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: Recipe) -> str:
+def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: SegmenterSettings) -> str:
     sections = [
         "# Detection study",
         f"{len(folds.patches):,} patches in {len(folds.numbers)} folds, with labels from {folds.labels}. "

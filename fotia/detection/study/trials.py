@@ -14,10 +14,10 @@ from fotia.base.errors import explaining
 from fotia.base.files import write_json
 from fotia.base.progress import log, progress
 from fotia.detection.dataset.folds import Folds, Patch, open_folds
-from fotia.detection.landsat.scene import Scene
+from fotia.detection.landsat.scene import LandsatScene
 from fotia.detection.masks.mask import FIRE
 from fotia.detection.scan import rule_mask
-from fotia.detection.settings import Recipe
+from fotia.detection.settings import SegmenterSettings
 from fotia.detection.study.measures import count_pixels, measures, recall_by_size
 
 
@@ -28,7 +28,7 @@ class Outcome:
     examples: dict[str, list[int]]
 
 
-def trial(method: str | Recipe, folds: Folds, fold: int, runs: Path) -> Outcome:
+def trial(method: str | SegmenterSettings, folds: Folds, fold: int, runs: Path) -> Outcome:
     """Test a rule on `fold`, or a network that is first trained on the other folds."""
     name = method if isinstance(method, str) else f"{method.network}-{digest(method.decisive())[:8]}"
     model = runs / f"{name}-fold{fold}"
@@ -51,8 +51,10 @@ def score_segmenter(model: Path | str, patches: Path | str | Folds, fold: int, d
     return measures(counts).join(recall_by_size(counts)).iloc[0]
 
 
-def _score_patches(detector: Callable[[Scene], np.ndarray], patches: list[Patch]) -> Outcome:
-    counts, examples, drawn = Counter[str](), {}, example_patches(patches)
+def _score_patches(detector: Callable[[LandsatScene], np.ndarray], patches: list[Patch]) -> Outcome:
+    counts = Counter[str]()
+    examples = {}
+    drawn = example_patches(patches)
     for patch in progress(patches, "Testing"):
         with patch.open() as (scene, label):
             mask = detector(scene)
@@ -68,7 +70,9 @@ def example_patches(patches: list[Patch]) -> list[Patch]:
     return list(dict.fromkeys(ranked[int(share * len(ranked))] for share in (0.1, 0.5, 0.9)))
 
 
-def _detector(method: str | Recipe, folds: Folds, fold: int, model: Path) -> Callable[[Scene], np.ndarray]:
+def _detector(
+    method: str | SegmenterSettings, folds: Folds, fold: int, model: Path
+) -> Callable[[LandsatScene], np.ndarray]:
     if isinstance(method, str):
         return lambda scene: rule_mask(scene.with_sun_assumed(), method)
     from fotia.detection.segmentation.model import load_segmenter

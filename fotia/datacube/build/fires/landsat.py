@@ -26,7 +26,9 @@ class LandsatFires:
     """Fire pixels per cell; NaN where no scene saw the ground. Where scenes overlap, the higher count stands."""
 
     def __init__(self, name: str, settings: LandsatMasks, grid: Grid, catalogue: Catalogue) -> None:
-        self.name, self._least_seen, self._grid = name, settings.least_seen, grid
+        self.name = name
+        self._least_seen = settings.least_seen
+        self._grid = grid
         self.variables = {name: Stored(attrs={"units": "1", "long_name": "Landsat fire pixels; missing where unseen"})}
         self._masks: dict[date, dict[str, Path]] = defaultdict(dict)
         for path in find_files(settings.files):
@@ -35,7 +37,8 @@ class LandsatFires:
         self.offers = {day: Offer(stamp(recipe(settings), sorted(masks))) for day, masks in self._masks.items()}
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
-        seen, fires = np.zeros(self._grid.shape, bool), np.zeros(self._grid.shape, np.float32)
+        seen = np.zeros(self._grid.shape, bool)
+        fires = np.zeros(self._grid.shape, np.float32)
         for path in self._masks[day].values():
             with open_geotiff(path, masked_as=_UNSEEN) as mask:
                 for tile, points in warp_tiles(mask, self._grid, _observed, "nearest", _POINTS):

@@ -1,36 +1,22 @@
-"""The data set's fire pixels per patch, and methods' masks side by side."""
+"""The study's figure of methods' masks side by side."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import fill
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch as Swatch
 
-from fotia.base.files import atomic_write
 from fotia.detection.dataset.folds import Patch
 from fotia.detection.landsat.rasters import Box
 from fotia.detection.masks.composites import COMPOSITE_BANDS, false_colour
 from fotia.detection.masks.mask import FIRE
+from fotia.detection.masks.outputs import save_figure
 
-_BINS = {"0": 0, "1": 1, "2–9": 2, "10–99": 10, "100–999": 100, "1,000+": 1000}
 # By twice the label plus the finding.
 _VERDICTS = {"no fire": (25, 25, 25), "false alarm": (86, 180, 233), "missed": (240, 90, 0), "found": (255, 255, 255)}
 _CLOSE_UP = 80
-
-
-def draw_fire_pixels(patches: pd.DataFrame, path: Path) -> None:
-    counts = np.bincount(np.digitize(patches["fire_pixels"], list(_BINS.values())) - 1, minlength=len(_BINS))
-    figure = Figure((6.5, 3.6), layout="constrained")
-    axes = figure.subplots()
-    bars = axes.bar(list(_BINS), 100 * counts / counts.sum(), color="#c8501e")
-    axes.bar_label(bars, [f"{count:,}" for count in counts])
-    axes.set(xlabel="Fire pixels in the patch", ylabel="Share of patches, %")
-    axes.set_title(f"{len(patches):,} patches in {patches['fold'].nunique()} folds", pad=12)
-    axes.spines[["top", "right"]].set_visible(False)
-    _save(figure, path)
 
 
 def draw_side_by_side(
@@ -46,10 +32,10 @@ def draw_side_by_side(
             box = _close_up(label == FIRE)
             panels = [
                 np.moveaxis(false_colour(scene.read(COMPOSITE_BANDS, box)), 0, -1),
-                colours[3 * (label[box] == FIRE)],
+                colours[np.where(label[box] == FIRE, 3, 0)],
             ]
         for places in found.values():
-            verdicts = 2 * (label == FIRE)
+            verdicts = np.where(label == FIRE, 2, 0)
             verdicts.flat[places[row]] += 1
             panels.append(colours[verdicts[box]])
         for axes, panel in zip(grid[row], panels, strict=True):
@@ -63,7 +49,7 @@ def draw_side_by_side(
     ]
     figure.legend(handles=swatches[::-1], loc="outside lower center", ncols=4, frameon=False)
     figure.suptitle(f"Close-ups of test patches, with labels from {labels}", fontsize=10, parse_math=False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def _close_up(fire: np.ndarray) -> Box:
@@ -73,8 +59,3 @@ def _close_up(fire: np.ndarray) -> Box:
     side = min(_CLOSE_UP, *fire.shape)
     top, left = np.clip(centre - side // 2, 0, np.subtract(fire.shape, side)).tolist()
     return slice(top, top + side), slice(left, left + side)
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with atomic_write(path) as draft:
-        figure.savefig(draft, dpi=120)

@@ -5,20 +5,20 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from benchmarks.synthetic_landsat import write_raster
 from fotia.base.errors import FotiaError
-from fotia.detection import training
 from fotia.detection.dataset.folds import open_folds
 from fotia.detection.detector import detect
 from fotia.detection.landsat.scene import open_scene
+from fotia.detection.segmentation import training
 from fotia.detection.segmentation.losses import pixel_loss
 from fotia.detection.segmentation.model import Segmenter, network_input
 from fotia.detection.segmentation.networks import build_network
 from fotia.detection.segmentation.training import train_segmenter
-from fotia.detection.settings import NETWORKS, Design, Loss, Recipe
+from fotia.detection.settings import NETWORKS, Design, Loss, SegmenterSettings
 from fotia.detection.study.trials import score_segmenter
 from fotia.learning.bundle import open_bundle
 from tests.detection.scenes import burning, read_band
 
-TINY = Recipe(size="tiny", tile=64, batch_size=4, learning_rate=0.01)
+TINY = SegmenterSettings(size="tiny", tile=64, batch_size=4, learning_rate=0.01)
 
 
 def write_patch(fold, name, numbers, label):
@@ -126,7 +126,7 @@ def test_the_test_fold_is_never_read_in_training(patch_folder, tmp_path, monkeyp
 
 def test_bad_training_and_bad_models_are_refused(patch_folder, product, tmp_path, monkeypatch):
     with pytest.raises(FotiaError, match="Lower --tile"):
-        train_segmenter(patch_folder, tmp_path / "model", Recipe())
+        train_segmenter(patch_folder, tmp_path / "model", SegmenterSettings())
     with pytest.raises(FotiaError, match="diverged"):
         train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=4, learning_rate=1e30))
     model = train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=1))
