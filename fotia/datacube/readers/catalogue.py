@@ -21,8 +21,12 @@ def find_files(patterns: Iterable[Path]) -> list[Path]:
     """The files that match, sorted. Only *, ? and ** are special, and they match no hidden file."""
     escaped = (str(pattern).replace("[", "[[]") for pattern in patterns)
     found = {Path(name) for pattern in escaped for name in glob.glob(pattern, recursive=True)}  # noqa: PTH207
-    # Excel keeps a ~$ file beside a workbook that is open.
-    return sorted(path for path in found if path.is_file() and not path.name.startswith("~$"))
+    return sorted(path for path in found if path.is_file() and not _is_byproduct(path.name))
+
+
+def _is_byproduct(name: str) -> bool:
+    """Excel keeps a ~$ file beside a workbook that is open, and fotia keeps its own lists beside a cube."""
+    return name.startswith("~$") or name.endswith((".unused.csv", ".fires.parquet"))
 
 
 def require_files(patterns: list[Path]) -> list[Path]:
@@ -44,8 +48,10 @@ class Catalogue:
 
     def describe(self, path: Path, look: Callable[..., Any], *options: object) -> tuple[str, Any]:
         """The hash of a file's content, and what `look(path, *options)` finds in it, which must suit JSON."""
-        name, status = str(path.absolute()), path.stat()
-        key, state = digest(name, look.__name__, options), [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+        name = str(path.absolute())
+        status = path.stat()
+        key = digest(name, look.__name__, options)
+        state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if self._entries.get(key, {}).get("state") != state:
             with path.open("rb") as file:
                 content = file_digest(file, xxhash.xxh3_128).hexdigest()

@@ -6,13 +6,17 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from rasterio.features import rasterize
 
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.grid import Grid
+from fotia.datacube.readers.placing import on_grid
 from fotia.datacube.readers.settings import Zones
 from fotia.datacube.readers.table_values import key_of
 from fotia.datacube.readers.vectors import read_shapes
+
+_MOST_OVERLAP = 0.2
 
 
 @dataclass(frozen=True)
@@ -26,15 +30,25 @@ class Districts:
 
     @classmethod
     def read(cls, zones: Zones, grid: Grid) -> "Districts":
-        shapes, columns = read_shapes(zones.file, [zones.field])
+        shapes, columns = read_shapes(zones.file, [zones.field], zones, polygons=True)
         drawn = ~(shapes.isna() | shapes.is_empty)
-        shapes, names = shapes[drawn], columns[zones.field][drawn]
+        shapes = shapes[drawn]
+        names = columns[zones.field][drawn]
         if names.isna().any():
             raise FotiaError(f"Polygon {listed(names.index[names.isna()])} of {zones.file} has no {zones.field}.")
         numbers = pd.factorize(names.map(key_of))[0] + 1
         cells = np.zeros(grid.shape, np.int32)
-        if len(shapes):
-            rasterize(zip(shapes.to_crs(grid.crs), numbers, strict=True), out=cells, transform=grid.transform)
+        outlines = on_grid(shapes, grid)
+        layers = columns[".part"][drawn].to_numpy()
+        for layer in pd.unique(layers[~shapely.is_empty(outlines)]):
+            chosen = (layers == layer) & ~shapely.is_empty(outlines)
+            numbered = zip(outlines[chosen], numbers[chosen], strict=True)
+            held = rasterize(numbered, grid.shape, transform=grid.transform, dtype=np.int32)
+            # Layers that lie side by side belong together, but not provinces and their municipalities.
+            is_contested = (held > 0) & (cells > 0) & (held != cells)
+            if is_contested.sum() > _MOST_OVERLAP * min(np.count_nonzero(held), np.count_nonzero(cells)):
+                raise FotiaError(f"{zones.file} holds {listed(pd.unique(layers))}, which overlap. Choose a `layer`.")
+            cells = np.where(held > 0, held, cells)
         if not cells.any():
             raise FotiaError(f"No polygon of {zones.file} holds a cell of the grid.")
         groups = shapes.groupby(numbers)

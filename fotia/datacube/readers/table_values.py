@@ -1,26 +1,19 @@
-"""Dates, numbers and names as people type them. What could be read two ways is refused, never guessed."""
+"""Numbers and names as people type them. What could be read two ways is refused, never guessed."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import date, datetime, timedelta
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fotia.base.errors import FotiaError
 
-_TIME_OF_DAY = re.compile(r"(,?\s+|T)\d{1,2}:\d\d.*$")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/. ]+(\d{1,2})[-/. ]+(\d{1,2})\.?|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)\.?")
-_WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y")
-_EXCEL_EPOCH = date(1899, 12, 30)
-_PLAUSIBLE_YEARS = range(1900, 2101)
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{mark}\d*)?") for mark, group in (".,", ",.")}
 _TRUTH = {"yes": "true", "no": "false", "1": "true", "0": "false"}
 
@@ -33,92 +26,134 @@ def key_of(value: Any) -> str:
     return whole[1] if whole else text
 
 
+def keys_of(cells: pd.Series) -> pd.Series:
+    """`key_of` each cell, and "" for an empty one."""
+    codes, distinct = pd.factorize(cells)
+    keys = pd.Series(distinct, dtype=None if len(distinct) else object).astype(str)
+    is_unusual = ~keys.str.fullmatch(r"[1-9][0-9]*")
+    keys[is_unusual] = [key_of(text) for text in keys[is_unusual]]
+    return pd.Series(keys.array.take(codes, allow_fill=True, fill_value=""), cells.index)
+
+
 def matching(cells: pd.Series, values: Iterable[str]) -> np.ndarray:
     wanted = {key_of(value) for value in values}
-    return _mapped(cells, lambda cell: bool({key_of(cell), _TRUTH.get(key_of(cell))} & wanted), False).astype(bool)
+    wanted |= {spelling for spelling, truth in _TRUTH.items() if truth in wanted}
+    return (keys_of(cells).isin(wanted) & cells.notna()).to_numpy()
 
 
-def read_days(cells: pd.Series, day_first: bool | None, where: str) -> np.ndarray:
-    """A date for each cell, whatever its time of day; None where it holds none."""
-    texts = {cell: _TIME_OF_DAY.sub("", cell) for cell in cells.dropna().unique() if isinstance(cell, str)}
-    if day_first is None:
-        day_first = _is_day_first([match for text in texts.values() if (match := _YEAR_LAST.fullmatch(text))], where)
+def read_numbers(table: pd.DataFrame, decimal: str | None, where: str, ungrouped: Collection[str] = ()) -> pd.DataFrame:
+    """The columns as floats, NaN where a cell holds no number.
 
-    def read(cell: Any) -> date | None:
-        with suppress(ValueError, OverflowError):
-            day = _day(texts.get(cell, cell), day_first)
-            return day if day and day.year in _PLAUSIBLE_YEARS else None
-        return None
-
-    return _mapped(cells, read, None)
-
-
-def read_numbers(table: pd.DataFrame, decimal: str | None, where: str) -> pd.DataFrame:
-    """The columns as floats, NaN where a cell holds no number. All of them show which mark is the decimal one."""
-    cells = pd.unique(table.to_numpy().ravel())
-    texts = {cell: re.sub(r"[\s'’]", "", cell).replace("−", "-") for cell in cells if isinstance(cell, str)}
-    if decimal is None:
-        decimal = _decimal_mark(texts.values(), where)
-
-    def read(cell: Any) -> float:
-        if isinstance(cell, str):
-            return _number(texts[cell], decimal if _EITHER_WAY.fullmatch(texts[cell]) else _own_mark(texts[cell]))
-        return float(cell) if isinstance(cell, int | float) and not isinstance(cell, bool) else np.nan
-
-    numbers = pd.DataFrame({name: _mapped(table[name], read, np.nan).astype(float) for name in table}, table.index)
-    return numbers.where(np.isfinite(numbers))
+    A column shows which mark is its decimal one, or else the others do. `ungrouped` columns, such as those of degrees,
+    have no thousands.
+    """
+    columns = {name: _Column(table[name], may_group=name not in ungrouped) for name in table}
+    marks = set().union(*(column.marks for column in columns.values()))
+    numbers = {}
+    for name, column in columns.items():
+        mark = decimal or column.decimal_mark(marks, bool(table.attrs.get("comma_separated")))
+        if mark is None:
+            raise FotiaError(
+                f"{where}, column {name}: {column.unclear[0]} may have a decimal or a thousands mark. "
+                "Set `decimal` to '.' or ','."
+            )
+        numbers[name] = column.read(mark)
+    return pd.DataFrame(numbers, table.index)
 
 
-def _mapped(cells: pd.Series, read: Callable[[Any], Any], empty: Any) -> np.ndarray:
-    codes, distinct = pd.factorize(cells)
-    return np.array([*map(read, distinct), empty], object)[codes]
+class _Column:
+    """A column's numbers, read as far as they can be without knowing whether 1.250 is more than a thousand."""
+
+    def __init__(self, cells: pd.Series, may_group: bool) -> None:
+        self._values, texts = _split(cells)
+        self._may_group = may_group
+        pointed = pc.replace_substring(texts, ",", ".") if _any_holds(texts, ",") else texts
+        plain = _cast(pointed)
+        is_unclear = self._find_unclear(texts, plain)
+        is_clear = ~np.isnan(plain) & ~is_unclear
+        self._values[is_clear] = plain[is_clear]
+        self.marks = {mark for mark in ".," if _any_holds(texts.filter(is_clear), mark)}
+        self._unclear = dict(zip(np.flatnonzero(is_unclear), texts.filter(is_unclear).to_pylist(), strict=True))
+        is_unusual = np.isnan(plain) & texts.is_valid().to_numpy(zero_copy_only=False)
+        for place, text in zip(np.flatnonzero(is_unusual), texts.filter(is_unusual).to_pylist(), strict=True):
+            self._read_unusual(place, text)
+        self.unclear = list(self._unclear.values())
+
+    def decimal_mark(self, marks_in_table: set[str], comma_separated: bool) -> str | None:
+        if not self.unclear:
+            return "."
+        marks = self.marks or marks_in_table or {"."}
+        if len(marks) > 1:
+            return None
+        has_commas = any("," in text for text in self.unclear)
+        if has_commas and not marks_in_table:
+            return None
+        # Where commas do not separate cells, 1.250 among whole numbers may be one too, whatever pasted degrees show.
+        is_among_whole_numbers = not self.marks and (np.abs(self._values) < 1000).any()
+        if marks == {"."} and is_among_whole_numbers and not comma_separated:
+            return None
+        return min(marks)
+
+    def read(self, mark: str) -> np.ndarray:
+        for place, text in self._unclear.items():
+            self._values[place] = _number(text, mark)
+        return np.where(np.isfinite(self._values), self._values, np.nan)
+
+    def _find_unclear(self, texts: pa.Array, plain: np.ndarray) -> np.ndarray:
+        is_unclear = np.zeros(len(texts), bool)
+        if self._may_group:
+            is_possible = (np.abs(plain) >= 1) & (np.abs(plain) < 1000)
+            is_possible &= pc.binary_length(texts).fill_null(0).to_numpy() > len("1250")
+            matches = pc.match_substring_regex(texts.filter(is_possible), f"^{_EITHER_WAY.pattern}$")
+            is_unclear[is_possible] = matches.to_numpy(zero_copy_only=False)
+        return is_unclear
+
+    def _read_unusual(self, place: np.intp, text: str) -> None:
+        text = re.sub(r"[\s'’°]", "", text).replace("−", "-")
+        if _EITHER_WAY.fullmatch(text) and self._may_group:
+            self._unclear[place] = text
+            return
+        mark = _own_mark(text)
+        self._values[place] = _number(text, mark)
+        if re.search("[.,]", text) and not np.isnan(self._values[place]):
+            self.marks.add(mark)
 
 
-def _is_day_first(matches: list[re.Match[str]], where: str) -> bool:
-    days_first, months_first = (any(int(match[place]) > 12 for match in matches) for place in (1, 2))
-    unclear = [match for match in matches if len(match[3]) == 2 or days_first == months_first and match[1] != match[2]]
-    if unclear:
-        raise FotiaError(f"{where}: {unclear[0][0]} may be day first or month first. Set `day_first` to true or false.")
-    return days_first
+def _split(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
+    """The cells that are stored as numbers, and those that are text."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        return np.full(len(cells), np.nan), pa.chunked_array(pa.array(cells.array)).combine_chunks()
+    stored = cells.tolist()
+    numbers = [cell if isinstance(cell, int | float) and not isinstance(cell, bool) else np.nan for cell in stored]
+    texts = [cell if isinstance(cell, str) else None for cell in stored]
+    return np.array(numbers, float), pa.array(texts, pa.large_string())
 
 
-def _day(cell: Any, day_first: bool) -> date | None:
-    if isinstance(cell, date):
-        return cell.date() if isinstance(cell, datetime) else cell
-    text = str(cell).removesuffix(".0")
-    if match := _YEAR_FIRST.fullmatch(text):
-        return date(*(int(part) for part in match.groups() if part))
-    if match := _YEAR_LAST.fullmatch(text):
-        layout = ("%d %m " if day_first else "%m %d ") + ("%Y" if len(match[3]) == 4 else "%y")
-        return datetime.strptime(" ".join(match.groups()), layout).date()
-    if match := re.fullmatch(r"(\d{5})([.,]\d+)?", text):
-        return _EXCEL_EPOCH + timedelta(int(match[1]))
-    for layout in _WITH_MONTH_NAME:
-        with suppress(ValueError):
-            return datetime.strptime(re.sub(r"[-/.,\s]+", " ", text), layout).date()
-    return None
+def _any_holds(texts: pa.Array, mark: str) -> bool:
+    """Searches the characters of all cells at once."""
+    _, offsets, characters = texts.buffers()
+    if not len(texts) or characters is None:
+        return False
+    ends = np.frombuffer(offsets, np.int64)[texts.offset :]
+    return bool((np.frombuffer(characters, np.uint8)[ends[0] : ends[len(texts)]] == ord(mark)).any())
+
+
+def _cast(texts: pa.Array) -> np.ndarray:
+    try:
+        numbers = texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        is_number = pc.match_substring_regex(texts, f"^{_NUMBER.pattern}$")
+        numbers = pc.if_else(is_number, texts, None).cast(pa.float64())
+    return numbers.to_numpy(zero_copy_only=False)
 
 
 def _own_mark(text: str) -> str:
-    """The decimal mark of a number that can be read only one way."""
-    for mark, grouped in _GROUPED.items():
-        if grouped.fullmatch(text):
-            return mark
+    """The decimal mark of a number that has no thousands, or can be read only one way."""
+    if not _EITHER_WAY.fullmatch(text):
+        for mark, grouped in _GROUPED.items():
+            if grouped.fullmatch(text):
+                return mark
     return "," if "," in text else "."
-
-
-def _decimal_mark(texts: Iterable[str], where: str) -> str:
-    unclear, marks = [], set()
-    for text in texts:
-        if _EITHER_WAY.fullmatch(text):
-            unclear.append(text)
-        elif ("." in text or "," in text) and not np.isnan(_number(text, mark := _own_mark(text))):
-            marks.add(mark)
-    if len(marks) == 1:
-        return marks.pop()
-    if unclear := [text for text in unclear if marks or "," in text]:
-        raise FotiaError(f"{where}: {unclear[0]} may have a decimal or a thousands mark. Set `decimal` to '.' or ','.")
-    return "."
 
 
 def _number(text: str, mark: str) -> float:

@@ -1,110 +1,125 @@
-"""The wanted columns of a CSV file or Excel workbook, wherever its header is."""
+"""The wanted columns of a CSV file, a workbook, a layer of points or a zip of those, wherever the header is."""
 
 import csv
-import gzip
 import unicodedata
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining, listed
+from fotia.datacube.readers import delimited, vectors, workbooks
+from fotia.datacube.readers.containers import content_of, is_chosen, members, part_name
+from fotia.datacube.readers.settings import Opening
+from fotia.datacube.readers.text import column_key, decoded
 
-MOST_ROWS = 5_000_000
-_MOST_BYTES = 2_000_000_000
 _ROWS_ABOVE_HEADER = 50
-_SEPARATORS = ",;\t|"
+_ZIPPED_TABLES = (".csv", ".tsv", ".txt", ".gz", *workbooks.SUFFIXES, *vectors.SUFFIXES)
+_SYNONYMS = {"lon": ("longitude", "long", "lng"), "lat": ("latitude",)}
 
 
-def column_key(name: object) -> str:
-    """A header without its case, accents, spaces and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(name)).casefold()))
-
-
-def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """The cells as they are stored, None where empty, indexed by `row` as a spreadsheet numbers them.
-
-    A workbook's visible sheets that have the columns are joined. `overlong` marks rows with more cells than headers.
-    """
-    failures = OSError, EOFError, zlib.error, csv.Error, zipfile.BadZipFile, KeyError, SyntaxError, ValueError
-    names = list(dict.fromkeys([*columns, *optional]))
-    with explaining(f"Cannot read {path} as UTF-8 CSV or as .xlsx", *failures):
-        is_workbook = path.suffix.lower() in (".xlsx", ".xlsm")
-        tables, seen = [], list[Sequence[Any]]()
-        for sheet, rows in _sheets(path) if is_workbook else _splittings(path):
-            numbered = enumerate(rows, 1)
-            if header := _find_header(numbered, columns, seen):
-                tables.append(_body(numbered, header, names, sheet, path))
-                if not is_workbook:
-                    break
-    if not tables:
-        raise FotiaError(_no_header(path, columns, seen))
-    return pd.concat(tables)
-
-
-def _splittings(path: Path) -> Iterator[tuple[None, Iterable[Sequence[Any]]]]:
-    for separator in _SEPARATORS:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(
-            path, "rt", encoding="utf-8-sig", newline=""
-        ) as file:
-            lines = iter(lambda: file.readline(_MOST_BYTES // 1000), "")  # noqa: B023
-            yield None, csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _sheets(path: Path) -> Iterator[tuple[str, Iterable[Sequence[Any]]]]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        limits.refuse_above(_MOST_BYTES, sum(part.file_size for part in archive.infolist()), f"bytes packed in {path}")
-    with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                # Programs other than Excel often state a wrong size.
-                sheet.reset_dimensions()
-                yield sheet.title, sheet.iter_rows(values_only=True)
-
-
-def _find_header(
-    rows: Iterator[tuple[int, Sequence[Any]]], columns: Sequence[str], seen: list[Sequence[Any]]
-) -> list[str]:
-    for _, row in islice(rows, _ROWS_ABOVE_HEADER):
-        seen.append(row)
-        keys = ["" if cell is None else column_key(cell) for cell in row]
-        if {column_key(name) for name in columns} <= set(keys):
-            return keys
-    return []
-
-
-def _body(
-    rows: Iterator[tuple[int, Sequence[Any]]], header: list[str], names: list[str], sheet: str | None, path: Path
+def read_cells(
+    path: Path, columns: Sequence[str], optional: Sequence[str] = (), opening: Opening | None = None
 ) -> pd.DataFrame:
-    if twice := [name for name in names if header.count(column_key(name)) > 1]:
-        raise FotiaError(f"{path} has more than one column {listed(twice)}.")
-    places = [header.index(column_key(name)) if column_key(name) in header else None for name in names]
-    labels, records = [], []
-    for number, row in rows:
-        limits.refuse_above(MOST_ROWS, number, "rows in a table")
-        if any(_cell(row, place) is not None for place in range(len(row))):
-            overlong = sheet is None and any(cell.strip() for cell in row[len(header) :])
-            labels.append(f"{sheet}!{number}" if sheet else str(number))
-            records.append([*(_cell(row, place) for place in places), overlong])
-    return pd.DataFrame(records, pd.Index(labels, name="row", dtype=object), [*names, "overlong"], dtype=object)
+    """The cells as they are stored, missing where empty, indexed by `row` as a spreadsheet numbers them.
+
+    The visible sheets, layers and zipped files that have the columns are joined. `.part` names the one that a row is
+    from, and `.flaw` says what is wrong with its layout. Optional columns that no part has are left out.
+    """
+    search = _Search(path, columns, optional, opening or Opening())
+    with members(path, _ZIPPED_TABLES) as files, explaining(f"Cannot read {path}", csv.Error, pa.ArrowException):
+        parts = [part for member, file in files.items() for part in search.parts(member, file)]
+    if not parts:
+        raise FotiaError(search.why_none())
+    cells = pd.concat(parts).rename_axis("row")
+    cells.attrs["comma_separated"] = all(part.attrs.get("comma_separated") for part in parts)
+    return cells
 
 
-def _cell(row: Sequence[Any], place: int | None) -> Any:
-    cell = None if place is None or place >= len(row) else row[place]
-    return (unicodedata.normalize("NFKC", cell).strip() or None) if isinstance(cell, str) else cell
+class _Search:
+    """Looks for the header in each part of a file, and remembers what it saw instead."""
+
+    def __init__(self, path: Path, columns: Sequence[str], optional: Sequence[str], opening: Opening) -> None:
+        self._path = path
+        self._columns = columns
+        self._names = list(dict.fromkeys([*columns, *optional]))
+        self._opening = opening
+        self._seen: list[Sequence[Any]] = []
+
+    def parts(self, member: str, file: Path) -> Iterator[pd.DataFrame]:
+        chosen = self._opening.layer
+        if file.suffix.lower() in workbooks.SUFFIXES:
+            for sheet, rows in workbooks.sheets(file, hidden_too=bool(chosen)):
+                if is_chosen(chosen, member, sheet):
+                    yield from self._sheet(part_name(member, sheet), rows)
+        elif file.suffix.lower() in vectors.SUFFIXES:
+            for name, layer in vectors.layers_of(file, member, self._path, self._opening):
+                yield from self._sheet(name, vectors.as_rows(layer), first_number=0)
+        elif not member or is_chosen(chosen, member, ""):
+            yield from self._delimited(member, file)
+
+    def why_none(self) -> str:
+        if self._opening.layer and not self._seen:
+            return f"{self._path} has no layer, sheet or file {listed(self._opening.layer)}."
+        likeliest = max(self._seen, key=lambda row: (-len(self._lacking(row)), len(row)), default=[])
+        held = listed((str(cell)[:40] for cell in likeliest if cell), 40) or "nothing"
+        advice = "" if held.isascii() else " If those letters are wrong, set `encoding`."
+        return (
+            f"{self._path} has no column {listed(self._lacking(likeliest))}. Its header seems to hold {held}.{advice}"
+        )
+
+    def _delimited(self, member: str, file: Path) -> Iterator[pd.DataFrame]:
+        text = decoded(content_of(file), self._opening.encoding, part_name(str(self._path), member))
+        for separator, number, row, end in delimited.first_rows(text, _ROWS_ABOVE_HEADER):
+            if places := self._places(row):
+                body = delimited.parse_body(text[end:], separator, len(row), sorted(set(places.values())))
+                cells = pd.DataFrame({name: body[place] for name, place in places.items()})
+                part = _labelled(cells, member, number, body["flaw"])
+                part.attrs["comma_separated"] = separator == ","
+                yield part
+                return
+
+    def _sheet(self, name: str, rows: list[list[Any]], first_number: int = 1) -> Iterator[pd.DataFrame]:
+        for above, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
+            if places := self._places(row):
+                body = rows[above + 1 :]
+                columns = {name: [_tidied(cells[place]) for cells in body] for name, place in places.items()}
+                cells = pd.DataFrame(columns, pd.RangeIndex(1, len(body) + 1), dtype=object)
+                yield _labelled(cells, name, above + first_number, pd.Series(None, cells.index, object))
+                return
+
+    def _places(self, row: Sequence[Any]) -> dict[str, int]:
+        """Where each wanted column is; nothing if this row is not the header."""
+        self._seen.append(row)
+        if self._lacking(row):
+            return {}
+        keys = [column_key(cell) for cell in row]
+        found = {name: key for name in self._names if (key := _key_among(keys, name))}
+        if twice := [name for name in self._columns if keys.count(found[name]) > 1]:
+            raise FotiaError(f"{self._path} has more than one column {listed(twice)}.")
+        return {name: keys.index(key) for name, key in found.items()}
+
+    def _lacking(self, row: Sequence[Any]) -> list[str]:
+        keys = [column_key(cell) for cell in row]
+        return [name for name in self._columns if not _key_among(keys, name)]
 
 
-def _no_header(path: Path, columns: Sequence[str], seen: list[Sequence[Any]]) -> str:
-    wanted = {column_key(name) for name in columns}
-    likeliest = max(seen, key=lambda row: (len(wanted & set(map(column_key, row))), len(row)), default=[])
-    lacking = [name for name in columns if column_key(name) not in map(column_key, likeliest)]
-    held = listed((str(cell)[:40] for cell in likeliest if cell), 40) or "nothing"
-    return f"{path} has no column {listed(lacking)}. Its header seems to hold {held}."
+def _key_among(keys: list[str], name: str) -> str | None:
+    return next((key for key in (column_key(name), *_SYNONYMS.get(name, ())) if key in keys), None)
+
+
+def _labelled(cells: pd.DataFrame, part: str, header_row: int, flaws: pd.Series) -> pd.DataFrame:
+    is_filled = cells.notna().any(axis=1) | (flaws == delimited.CUT_SHORT)
+    parts = pd.Categorical.from_codes(np.zeros(len(cells), np.int8), pd.Index([part]))
+    cells = cells.assign(**{".part": parts, ".flaw": flaws})[is_filled]
+    numbers = cells.index + header_row
+    return cells.set_axis(f"{part}!" + numbers.astype(str) if part else numbers)
+
+
+def _tidied(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFKC", cell).strip() or None
+    return cell

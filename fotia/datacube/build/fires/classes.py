@@ -24,7 +24,8 @@ class ClassMaps:
     """Where files disagree, the last by name wins."""
 
     def __init__(self, name: str, settings: Classes, grid: Grid) -> None:
-        self.name, self._settings = name, settings
+        self.name = name
+        self._settings = settings
         self.variables = {name: Stored("daily", "int8", {"units": "1", "long_name": "danger class"}, _MISSING)}
         self._districts = Districts.read(settings.districts, grid)
         self._classes: dict[date, np.ndarray] = {}

@@ -10,7 +10,7 @@ from affine import Affine
 from pyproj import Transformer
 from rasterio.features import geometry_mask
 
-from fotia.base.days import parse_days
+from fotia.base.days import days_between, parse_days
 from fotia.base.errors import FotiaError
 from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
 from fotia.datacube.build.source import Offer, ReadLayer, stamp
@@ -39,7 +39,7 @@ class ListedFires:
             fires = _without_overlap([fires for _, fires in read])
             cells, amounts = fires["cell"].to_numpy(int), fires["amount"].to_numpy(float)
             self._fires = {day: (cells[at], amounts[at]) for day, at in fires.groupby("day").indices.items()}
-        spanned = {day for rows, _ in read for day in rows.span()}
+        spanned = {day for rows, _ in read for day in _span(rows)}
         covered = (parse_days(settings.covers) if read else []) or spanned
         self.offers = {day: Offer(stamp(*self._fires.get(day, ())), _rank(day, spanned, settings)) for day in covered}
 
@@ -52,6 +52,12 @@ class ListedFires:
         return {self.name: layer}
 
 
+def _span(rows: Rows) -> list[date]:
+    days = sorted(set(rows.days[pd.notna(rows.days)]))
+    near = [pair for pair in zip(days, days[1:], strict=False) if (pair[1] - pair[0]).days <= 270]
+    return [*days, *(day for pair in near for day in days_between(*pair))]
+
+
 def _rank(day: date, spanned: set[date], settings: Incidents | Firms | BurntAreas) -> int:
     """Keeps a day's fires from being wiped when its file is deleted, or when a rolling download begins in mid-day."""
     if day not in spanned:
@@ -60,7 +66,7 @@ def _rank(day: date, spanned: set[date], settings: Incidents | Firms | BurntArea
 
 
 def _attributes(settings: Incidents | Firms | BurntAreas) -> dict[str, str]:
-    if isinstance(settings, Incidents) and settings.area:
+    if isinstance(settings, Incidents) and settings.area and not settings.count:
         return {"units": "ha", "long_name": "final area of the fires that began in the cell"}
     meanings = {
         "incidents": "number of fires that began in the cell",
@@ -85,12 +91,15 @@ def _read(path: Path, settings: Incidents | Firms | BurntAreas, grid: Grid) -> t
 def _incidents(path: Path, settings: Incidents, grid: Grid) -> tuple[Rows, pd.DataFrame]:
     columns = [settings.lon, settings.lat, *settings.area]
     rows = Rows.of_table(path, settings, columns)
-    numbers, amounts = rows.numbers(columns), np.ones(len(rows.cells))
+    numbers = rows.numbers(columns, columns[:2])
+    amounts = np.ones(len(rows.cells))
     if settings.area:
         areas = numbers[settings.area]
         garbled = (areas.isna() & rows.cells[settings.area].notna() | (areas < 0)).any(axis=1)
         rows.reject(garbled | areas.isna().all(axis=1), "no readable area")
         amounts = areas.sum(axis=1).to_numpy() * settings.to_hectares
+        rows.reject(amounts < settings.at_least, "below `at_least`")
+        amounts = np.ones(len(amounts)) if settings.count else amounts
     x, y = numbers[settings.lon].to_numpy(), numbers[settings.lat].to_numpy()
     to_degrees = Transformer.from_crs(parse_crs(settings.crs), WGS84, always_xy=True).transform
     rows.reject((x == 0) & (y == 0), "no location")
@@ -103,6 +112,9 @@ def _incidents(path: Path, settings: Incidents, grid: Grid) -> tuple[Rows, pd.Da
 
 def _detections(path: Path, settings: Firms, grid: Grid) -> tuple[Rows, pd.DataFrame]:
     rows = Rows.of_table(path, settings, ["longitude", "latitude"], ("type", "confidence"))
+    rows.cells = rows.cells.reindex(
+        columns=[*rows.cells.columns.drop(["type", "confidence"], errors="ignore"), "type", "confidence"]
+    )
     # Near-real-time rows have no type, so 0 cannot be asked for.
     rows.reject(matching(rows.cells["type"], ["1", "2", "3"]), "a volcano, a static source or offshore")
     numbers = rows.numbers(["longitude", "latitude", "confidence"])

@@ -17,7 +17,8 @@ from fotia.datacube.build.fires.listed import ListedFires
 from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
 from fotia.datacube.build.settings import BuildSettings, GridSettings
 from fotia.datacube.build.target_grid import target_grid
-from fotia.datacube.readers.table_values import read_days, read_numbers
+from fotia.datacube.readers.table_dates import read_dates
+from fotia.datacube.readers.table_values import read_numbers
 from fotia.datacube.stack import Stack
 from tests.places import CONFIGS
 
@@ -128,7 +129,6 @@ def test_quiet_days_are_known_only_where_the_table_vouches_for_them(incidents):
         ("date,lon,lat,ha\n2024-07-03,2,48,1", "No row .* outside the grid"),
         (CLEAN.replace("lat", "y"), "no column lat.*date, lon, y, ha"),
         (CLEAN.replace("ha\n", "ha,HA\n"), "more than one column ha"),
-        (("Πυρκαγιές\n" + CLEAN).encode("cp1253"), "UTF-8"),
     ],
 )
 def test_what_is_ambiguous_or_wrong_is_named(incidents, text, cause):
@@ -139,7 +139,7 @@ def test_what_is_ambiguous_or_wrong_is_named(incidents, text, cause):
 @given(st.lists(st.text("0123456789-/.,:eT JulΔ²", max_size=12), max_size=4))
 def test_no_text_crashes_the_parsers(texts):
     cells = pd.Series(texts, dtype=object)
-    assert all(day is None or 1900 <= day.year <= 2100 for day in read_days(cells, True, ""))
+    assert all(day is None or 1900 <= day.year <= 2100 for day in read_dates(cells, True, "").tolist())
     assert not np.isinf(read_numbers(cells.to_frame(), ",", "").to_numpy()).any()
 
 
