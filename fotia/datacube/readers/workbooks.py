@@ -25,7 +25,8 @@ def sheets(path: Path, hidden_too: bool) -> Iterator[tuple[str, list[list[Any]]]
     ):
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet and (hidden_too or sheet.visible == SheetVisibleEnum.Visible):
-                yield sheet.name, book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+                cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+                yield sheet.name, cells.to_python(skip_empty_area=False)
 
 
 def _refuse_vast_sheets(path: Path) -> None:
