@@ -1,5 +1,6 @@
 """A regular grid of cells, always north first and west first."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,9 @@ import numpy as np
 import xarray as xr
 from affine import Affine
 from numpy.typing import ArrayLike
-from pyproj import CRS, Geod, Transformer
+from pyproj import CRS, Geod, Proj, Transformer
 from pyproj.exceptions import CRSError
 
-from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
 
 WGS84 = CRS.from_epsg(4326)
@@ -19,18 +19,21 @@ FIRECUBE_SHAPE = 983, 1253
 
 # In cells: far above float32 rounding of kilometre cells, far below a half-cell shift.
 _SAME_PLACE = 0.05
+_FILE_IN_CRS = re.compile(r"""(?i)(?:(?:init|grids|file)\s*=|(?:PARAMETERFILE\[[^,]*|_GRIDS"),)\s*"?[^\s\]"]*[/\\]""")
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Cell centres: `y` descending and `x` ascending, in the units of `crs`."""
+    """Cell centres: `y` descending and `x` ascending, in the units of `crs`.
+
+    Longitudes start within -180..180, and run on past 180 on a grid that crosses the date line.
+    """
 
     y: np.ndarray
     x: np.ndarray
     crs: CRS = WGS84
 
     def __post_init__(self) -> None:
-        limits.refuse_above(limits.GRID_CELLS, self.y.size * self.x.size, "grid cells")
         for name, centres in (("y", -self.y), ("x", self.x)):
             if centres.size < 2:
                 raise FotiaError(f"The grid needs at least two cells along {name}.")
@@ -63,9 +66,17 @@ class Grid:
         return (
             self.shape == other.shape
             and (self.crs.is_geographic and other.crs.is_geographic or self.crs.equals(other.crs, True))
-            and np.allclose(self.x, other.x, rtol=0, atol=_SAME_PLACE * self.transform.a)
+            and np.allclose(self.x, self.wrapped(other.x), rtol=0, atol=_SAME_PLACE * self.transform.a)
             and np.allclose(self.y, other.y, rtol=0, atol=_SAME_PLACE * -self.transform.e)
         )
+
+    def wrapped(self, x: ArrayLike) -> np.ndarray:
+        """On a grid in degrees, each longitude in the turn of the Earth that is nearest to the grid's middle."""
+        x = np.asarray(x, float)
+        if not self.crs.is_geographic:
+            return x
+        with np.errstate(invalid="ignore"):
+            return x - 360 * np.floor((x - (self.x[0] + self.x[-1]) / 2 + 180) / 360)
 
     def lonlat(self, rows: ArrayLike, columns: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         to_degrees = Transformer.from_crs(self.crs, WGS84, always_xy=True)
@@ -77,7 +88,7 @@ class Grid:
         x, y = to_grid.transform(np.asarray(lon, float), np.asarray(lat, float))
         t = self.transform
         rows = np.floor((y - t.f) / t.e)
-        columns = np.floor((x - t.c) / t.a)
+        columns = np.floor((self.wrapped(x) - t.c) / t.a)
         inside = (rows >= 0) & (rows < self.y.size) & (columns >= 0) & (columns < self.x.size)
         return np.where(inside, rows, -1).astype(int), np.where(inside, columns, -1).astype(int)
 
@@ -103,6 +114,21 @@ def firecube_grid(shape: tuple[int, ...] = FIRECUBE_SHAPE) -> Grid:
 def parse_crs(text: str) -> CRS:
     with explaining(f"{text!r} is not a coordinate system", CRSError):
         return CRS.from_user_input(text)
+
+
+def refuse_file_references(crs: str, what: str) -> None:
+    """PROJ opens the files that a coordinate system names by their paths."""
+    if _FILE_IN_CRS.search(crs):
+        raise FotiaError(f"The coordinate system of {what} points to another file, and fotia follows no such pointer.")
+
+
+def cell_km2(grid: Grid) -> np.ndarray:
+    """The area of each cell on the ground."""
+    if grid.crs.is_geographic:
+        height, width = cell_metres(grid)
+        return np.broadcast_to((height * width / 1e6)[:, None], grid.shape)
+    on_map = abs(grid.transform.a * grid.transform.e) * grid.crs.axis_info[0].unit_conversion_factor ** 2
+    return on_map / 1e6 / Proj(grid.crs).get_factors(*grid.lonlat(*np.indices(grid.shape))).areal_scale
 
 
 def cell_metres(grid: Grid) -> tuple[np.ndarray, np.ndarray]:

@@ -12,13 +12,15 @@ from pyproj.exceptions import CRSError
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube.grid import WGS84, Grid
+from fotia.datacube.grid import WGS84, Grid, refuse_file_references
 
 _AXIS_NAMES = {
     "y": ("y", "lat", "latitude", "northing"),
     "x": ("x", "lon", "long", "longitude", "easting"),
     "time": ("time", "valid_time", "date", "day"),
 }
+# AppEEARS calls its calendar Julian, and means ordinary dates.
+_CALENDARS_MEANT_AS_WRITTEN = ("julian", "noleap", "standard", "proleptic_gregorian")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +35,15 @@ class Layout:
     grid: Grid
 
     @classmethod
-    def of(cls, dataset: xr.Dataset, crs: str | None = None) -> "Layout":
-        """`crs` overrides what the dataset says."""
+    def of(cls, dataset: xr.Dataset, crs: str | None = None, whole: bool = True) -> "Layout":
+        """`crs` overrides what the dataset says. A grid that is not read `whole` may be far larger."""
         y_name, x_name, time = (_axis_name(dataset, axis) for axis in ("y", "x", "time"))
         if y_name is None or x_name is None:
             raise FotiaError(
                 f"it has no y/x, lat/lon or latitude/longitude coordinates (its axes: {listed(dataset.dims)})"
             )
-        limits.refuse_above(limits.GRID_CELLS, dataset[y_name].size * dataset[x_name].size, "grid cells")
+        if whole:
+            limits.refuse_above(limits.GRID_CELLS, dataset[y_name].size * dataset[x_name].size, "grid cells")
         y, x = (dataset[name].values.astype(float) for name in (y_name, x_name))
         system = CRS.from_user_input(crs) if crs else _find_crs(dataset, y, x)
         if system.is_geographic:
@@ -59,6 +62,9 @@ class Layout:
         ordered = dataset.isel({self.y: self.rows, self.x: self.columns})
         renamed = ordered.rename({old: new for old, new in names.items() if old != new})
         placed = renamed.assign_coords(self.grid.coordinates())
+        if self.time and placed["time"].dtype == object:
+            stamps = np.array(self.days(dataset), "datetime64[ns]").reshape(placed["time"].shape)
+            placed = placed.assign_coords(time=(placed["time"].dims, stamps))
         return placed.transpose(..., "time", "y", "x", missing_dims="ignore")
 
     def days(self, dataset: xr.Dataset) -> list[date]:
@@ -67,6 +73,8 @@ class Layout:
             return []
         stamps = np.atleast_1d(dataset[self.time].values)
         limits.refuse_above(limits.DAYS, stamps.size, "days")
+        if stamps.size and getattr(stamps[0], "calendar", None) in _CALENDARS_MEANT_AS_WRITTEN:
+            return [date(stamp.year, stamp.month, stamp.day) for stamp in stamps]
         if stamps.dtype.kind != "M" or np.isnat(stamps).any():
             raise FotiaError(f"its {self.time} axis does not hold dates of the standard calendar")
         return list(pd.DatetimeIndex(stamps).date)
@@ -81,7 +89,9 @@ def _axis_name(dataset: xr.Dataset, axis: str) -> str | None:
 
 def _unwrapped(longitudes: np.ndarray) -> np.ndarray:
     """Longitudes as -180..180, unless that would tear a grid that crosses the date line."""
-    signed = np.where(longitudes > 180, longitudes - 360, longitudes)
+    if np.ptp(longitudes) >= 360:
+        return longitudes
+    signed = np.select([longitudes > 180, longitudes < -180], [longitudes - 360, longitudes + 360], longitudes)
     eastward = longitudes % 360
     return eastward if np.ptp(eastward) < np.ptp(signed) - 1 else signed
 
@@ -98,8 +108,10 @@ def _find_crs(dataset: xr.Dataset, y: np.ndarray, x: np.ndarray) -> CRS:
     stated = []
     for variable in dataset.variables.values():
         if {"crs_wkt", "spatial_ref", "grid_mapping_name"} & set(variable.attrs):
+            refuse_file_references(" ".join(map(str, variable.attrs.values())), "it")
             with suppress(CRSError, KeyError):
                 stated.append(CRS.from_cf(variable.attrs))
+    refuse_file_references(str(dataset.attrs.get("crs")), "it")
     with suppress(CRSError):
         stated.append(CRS.from_user_input(dataset.attrs.get("crs", "")))
     in_degrees = bool(np.abs(y).max(initial=0) <= 90 and np.abs(x).max(initial=0) <= 360)

@@ -11,12 +11,12 @@ from fotia.base.options import lists_options, with_options
 from fotia.base.progress import log, progress
 from fotia.datacube.cube import Cube
 from fotia.datacube.settings import RechunkOptions, RechunkSettings
-from fotia.datacube.stack import Source, Stack
+from fotia.datacube.stack import Source, Stack, value_type
 from fotia.datacube.writer import CubeWriter, Stored, new_cube
 
 _PACKING = {"scale_factor", "add_offset", "_Unsigned"}
 # These describe the packed values, and the copy is unpacked.
-_PACKED_ATTRIBUTES = ("valid_range", "valid_min", "valid_max")
+_PACKED_ATTRIBUTES = ("valid_range", "valid_min", "valid_max", "flag_values", "flag_meanings")
 
 
 @lists_options(RechunkSettings)
@@ -60,7 +60,7 @@ def _stored(stack: Stack, name: str) -> Stored:
     variable = stack.variable(name)
     attrs = {key: value for key, value in variable.attrs.items() if not _is_packing(key, variable)}
     daily = name in stack.daily_names
-    dtype = np.dtype(np.int8) if variable.dtype == bool else variable.dtype.newbyteorder("=")
+    dtype = np.dtype(np.int8) if variable.dtype == bool else value_type(variable).newbyteorder("=")
     if daily and not all(stack.has(name, day) for day in stack.days):
         dtype = np.promote_types(dtype, np.float32)
     fill = None

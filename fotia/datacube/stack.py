@@ -14,14 +14,13 @@ from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube.layout import Layout
 from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store, without_chunk_cache
+from fotia.datacube.rasters.coding import Coding
 from fotia.datacube.spill import SpilledLayers
 
 Source = str | Path | xr.Dataset
 
 _STAGED_BYTES = 320 * 2**20
 _SLAB_BYTES = 64 * 2**20
-# What netCDF leaves in floats that nobody wrote. xarray masks it only where the file declares it.
-_NEVER_WRITTEN = np.float32(9.969209968386869e36)
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,9 +212,17 @@ def _chunk(variable: xr.Variable, dimension: str | None) -> int:
 
 def _values(variable: xr.Variable, *dimensions: str | None) -> np.ndarray:
     values = variable.values.transpose([variable.dims.index(dimension) for dimension in dimensions])
-    if values.dtype.kind == "f" and "_FillValue" not in variable.encoding and (values == _NEVER_WRITTEN).any():
-        return np.where(values == _NEVER_WRITTEN, np.nan, values)
-    return values
+    return _coding(variable).finish(values)
+
+
+def _coding(variable: xr.Variable) -> Coding:
+    """xarray moves the attributes that it has applied into the encoding."""
+    return Coding.of(variable.encoding | variable.attrs, variable.encoding.get("dtype", variable.dtype))
+
+
+def value_type(variable: xr.Variable) -> np.dtype:
+    """The type of the layers that a stack gives for it."""
+    return np.result_type(variable.dtype, np.float32) if _coding(variable).has_hidden_gaps else variable.dtype
 
 
 def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, SpilledLayers]:
@@ -229,7 +236,7 @@ def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, Spi
     end = min(step - step % chunk_days + chunk_days, first + most_days, variable.sizes[layout.time])
     chunk_rows = _chunk(variable, layout.y)
     slab_rows = chunk_rows * max(1, _SLAB_BYTES // ((end - first) * chunk_rows * row_bytes))
-    layers = SpilledLayers((height, width), variable.dtype)
+    layers = SpilledLayers((height, width), value_type(variable))
     for row in range(0, height, slab_rows):
         slab = variable.isel({layout.time: slice(first, end), layout.y: slice(row, row + slab_rows)})
         for layer, values in enumerate(_values(slab, layout.time, layout.y, layout.x)):
@@ -241,4 +248,9 @@ def _chunked(part: _Part) -> xr.Dataset:
     """Dask chunks of whole layers, as many days long as the stored chunks."""
     time = part.layout.time
     days = max((_chunk(variable, time) for variable in part.dataset.data_vars.variables.values()), default=1)
-    return part.dataset.chunk({time: days, part.layout.y: "auto"} if time in part.dataset.dims else -1)
+    dataset = part.dataset.chunk({time: days, part.layout.y: "auto"} if time in part.dataset.dims else -1)
+    for name, variable in part.dataset.data_vars.variables.items():
+        if variable.ndim > 1 and (coding := _coding(variable)).has_hidden_gaps:
+            finished = dataset[name].data.map_blocks(coding.finish, dtype=value_type(variable))
+            dataset[name] = dataset[name].copy(data=finished)
+    return dataset

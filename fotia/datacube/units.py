@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fotia.base.errors import FotiaError
-from fotia.datacube.conversion import conversion
+from fotia.datacube.conversion import conversion, is_blank
 from fotia.datacube.profile import Feature
 
 # The share of a layer's values that may lie outside its physical range.
@@ -37,12 +37,20 @@ class LayerSummary:
 
 
 def refuse_other_unit(label: object, feature: Feature, what: str) -> None:
-    """A `units` label that contradicts the profile, where the profile converts nothing."""
-    if (feature.scale, feature.offset) == (1, 0) and conversion(label, feature.unit) not in (None, (1, 0)):
-        raise FotiaError(
-            f"{what} has the units {label}, but the profile expects {feature.unit}. "
-            "Convert it, or give its `scale` and `offset` in the profile."
-        )
+    """A `units` label that is not the profile's unit, where the profile names one and converts nothing."""
+    if is_blank(label) or feature.unit == "1" or (feature.scale, feature.offset) != (1, 0):
+        return
+    # FireCube labels its kilometres so. True metres would fall outside the physical range.
+    if (label, feature.unit) == ("meters", "km") and feature.valid:
+        return
+    factors = conversion(label, feature.unit)
+    if factors == (1, 0):
+        return
+    if factors:
+        remedy = f"Convert it, or give it `scale: {factors[0]:.8g}` and `offset: {factors[1]:.8g}` in the profile."
+    else:
+        remedy = "Correct its label, or give its `scale` and `offset` in the profile."
+    raise FotiaError(f"{what} has the units {label}, but the profile expects {feature.unit}. {remedy}")
 
 
 def checked_values(stored: np.ndarray, feature: Feature, what: str) -> np.ndarray:
