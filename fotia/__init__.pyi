@@ -5,11 +5,9 @@ from .datacube.build.cubes import update_fwi as update_fwi
 from .datacube.build.settings import BuildSettings as BuildSettings
 from .datacube.check import check_cube as check_cube
 from .datacube.cube import open_cube as open_cube
-from .datacube.fwi import fwi_step as fwi_step
 from .datacube.profile import Profile as Profile
 from .datacube.rechunk import rechunk_cube as rechunk_cube
 from .datacube.synth import synthesize as synthesize
-from .detection.dataset.folds import open_folds as open_folds
 from .detection.dataset.labels import export_for_labelling as export_for_labelling
 from .detection.dataset.labels import import_label as import_label
 from .detection.dataset.patches import cut_patches as cut_patches
@@ -18,15 +16,12 @@ from .detection.detector import write_detection as write_detection
 from .detection.masks.clusters import fire_clusters as fire_clusters
 from .detection.segmentation.training import train_segmenter as train_segmenter
 from .detection.study.comparisons import detection_study as detection_study
-from .detection.study.trials import score_segmenter as score_segmenter
-from .evaluation.calibration import load_calibration as load_calibration
 from .forecast.mapping import predict as predict
 from .forecast.mapping import write_maps as write_maps
 from .forecast.model import load_model as load_model
 from .forecast.networks import ChannelNorm as ChannelNorm
 from .forecast.networks import ConvLSTM as ConvLSTM
 from .forecast.networks import Network as Network
-from .forecast.networks import build_network as build_network
 from .forecast.training import train as train
 from .nightly.night import run_nightly as run_nightly
 from .project import load_project as load_project
