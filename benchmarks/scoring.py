@@ -37,7 +37,7 @@ def stored_season(shape: tuple[int, int], count: int) -> tuple[Path, Path]:
     days = [FIRST_DAY + timedelta(offset) for offset in range(count)]
     variables = {"burned_areas": Stored("daily"), "CLC_2018": Stored("static")}
     with new_cube(folder / "cube.nc", grid, pd.DatetimeIndex(days), variables, compress=True) as cube:
-        cube.write("CLC_2018", np.where(land, 24 + 4 * (fields[1] > 0), 44))
+        cube.write("CLC_2018", np.where(land, np.where(fields[1] > 0, 28, 24), 44))
         for number, day in enumerate(days):
             danger = fields[0] + np.roll(fields[1], 17 * number, 1) + random.normal(0, 0.3, shape)
             scores = special.expit(danger[land] - 1.5).astype(np.float32)
@@ -52,7 +52,8 @@ def with_libraries(cube_path: Path, maps: Path, days: list[date]) -> dict[str, f
     from scores.categorical import BinaryContingencyManager
     from sklearn.metrics import average_precision_score, roc_auc_score
 
-    rows, pooled = [], []
+    rows = []
+    pooled = []
     with xr.open_dataset(cube_path) as cube:
         mask = cube.CLC_2018.isin(range(12, 33)).values
         for day in days:
@@ -70,12 +71,14 @@ def with_libraries(cube_path: Path, maps: Path, days: list[date]) -> dict[str, f
                     ndimage.label(layer, np.ones((3, 3)))[0][mask][burned & (values > 0.5)]
                 ).size
                 for area, edge in zip(AREAS, np.percentile(values, 100 - np.array(AREAS), method="lower"), strict=True):
-                    above, tied = values > edge, values == edge
+                    above = values > edge
+                    tied = values == edge
                     share = np.clip((area / 100 * values.size - above.sum()) / tied.sum(), 0, 1)
                     row[f"caught_{area}"] = burned[above].sum() + share * burned[tied].sum()
             rows.append(row)
             pooled.append((burned, values))
-    table, (burned, values) = pd.DataFrame(rows), map(np.concatenate, zip(*pooled, strict=True))
+    table = pd.DataFrame(rows)
+    burned, values = map(np.concatenate, zip(*pooled, strict=True))
     return {
         "P60": table.recall.quantile(0.6),
         "top 10%": table.caught_10.sum() / table.pixels.sum(),
@@ -112,7 +115,8 @@ def run(quick: bool) -> list[Result]:
     days = [FIRST_DAY + timedelta(offset) for offset in range(timed)]
     for warm_up in (with_fotia, with_libraries):
         warm_up(cube, maps, days[:3])
-    ours, theirs = {}, {}
+    ours = {}
+    theirs = {}
     seconds = best_time(lambda: ours.update(with_fotia(cube, maps, days)), 2)
     baseline = best_time(lambda: theirs.update(with_libraries(cube, maps, days)), 2)
     np.testing.assert_allclose(list(ours.values()), list(theirs.values()), rtol=1e-3)

@@ -40,7 +40,8 @@ def skill(cube: Path, network: str, seamless: bool, seed: int, recipe: dict, sea
 
 def print_rows(network: str, padded: pd.DataFrame, seamless: pd.DataFrame) -> None:
     for measure in padded:
-        first, second = padded[measure], seamless[measure]
+        first = padded[measure]
+        second = seamless[measure]
         low, high = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
         means = " | ".join(f"{np.mean(runs):.3f} ± {np.std(runs, ddof=1):.3f}" for runs in (first, second))
         difference = f"{second.mean() - first.mean():+.3f} ({low:+.3f} to {high:+.3f})"

@@ -9,7 +9,7 @@ from fotia.project import load_project, required
 
 
 @options_of(EngineSettings, panel="Engine")
-@options_of(EnsembleSettings, rules="--rule", show_days="--show-day")
+@options_of(EnsembleSettings, rules="--rule", show_days="--show-day", figure_formats="--figure-format")
 def ensemble(
     cube: CubePath = None, model: ModelPath = None, profile: ProfilePath = None, config: Config = None, **options: Any
 ) -> None:

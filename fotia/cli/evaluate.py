@@ -16,6 +16,7 @@ from fotia.project import load_project, required
     thresholds="--threshold",
     units="--unit",
     show_days="--show-day",
+    figure_formats="--figure-format",
 )
 def evaluate(cube: CubePath = None, profile: ProfilePath = None, config: Config = None, **options: Any) -> None:
     """Score models, stored maps and the cube's own indices on whole daily maps, and compare them."""

@@ -15,7 +15,8 @@ CALIBRATION_FILE = "calibration.json"
 CLASS_NAMES = ("low", "medium", "high", "very high", "extreme")
 
 # float32 cannot tell a score from 1 past a logit of 17.
-_LOWEST_SCORE, _HIGHEST_SCORE = 1e-12, 1 - 2**-25
+_LOWEST_SCORE = 1e-12
+_HIGHEST_SCORE = 1 - 2**-25
 
 
 class Calibration(Settings):

@@ -40,7 +40,9 @@ class ValueMeaning:
     calibration: Calibration | None = None
 
     def chances(self, values: np.ndarray) -> np.ndarray | None:
-        return self.calibration.probability(values) if self.calibration else values if self.is_chance else None
+        if self.calibration:
+            return self.calibration.probability(values)
+        return values if self.is_chance else None
 
     @property
     def colour_limits(self) -> tuple[float, ...]:
@@ -58,7 +60,7 @@ class Forecast:
     name: str
     kind: Kind
     source: MapSource
-    reading: ValueMeaning = ValueMeaning()
+    meaning: ValueMeaning = ValueMeaning()
     label: str | None = None
     # The years that it was fitted on, each as `train` or `validation`.
     seen_years: Mapping[int, str] = field(default_factory=dict)
@@ -68,6 +70,10 @@ class Forecast:
     notes: tuple[str, ...] = ()
     # For a model: which inputs of a day's map were carried forward or missing, in words.
     input_gaps: Callable[[date], list[str]] | None = None
+
+    @property
+    def reading(self) -> ValueMeaning:
+        return self.meaning
 
     @property
     def title(self) -> str:

@@ -34,7 +34,9 @@ def _expand(item: str, default_step: int) -> list[Decimal]:
     match = _ITEM.fullmatch(item)
     if not match:
         raise FotiaError(f"{item[:40]!r} is not a number or a range. Write it as in 50, 40..90, 40..90:5 or 50,75.")
-    first, last, step = Decimal(match[1]), Decimal(match[2] or match[1]), Decimal(match[3] or default_step)
+    first = Decimal(match[1])
+    last = Decimal(match[2] or match[1])
+    step = Decimal(match[3] or default_step)
     if last < first:
         raise FotiaError(f"The range {item} ends before it starts.")
     if not step:

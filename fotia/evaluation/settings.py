@@ -41,6 +41,7 @@ Percentiles = Annotated[
 Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
 Names = Annotated[list[str], OneOrMany]
 Unit = Literal["probability", "percent", "index"]
+FigureFormat = Literal["png", "pdf", "svg"]
 
 
 # A number, several, or a text such as `40..90`.
@@ -89,6 +90,12 @@ class ScoringSettings(CachedSettings):
     block_days: int = Field(5, ge=1, description="The fewest days in a block of the bootstrap.")
     seed: int = Field(0, ge=0, description="Seeds the bootstrap.")
     report: bool = Field(True, description="Write report.html and the figures.")
+    figure_formats: Annotated[list[FigureFormat], OneOrMany] = Field(
+        ["png"], min_length=1, description="Of the files in figures/: png, pdf or svg; may be repeated."
+    )
+    places: ConfigPath | None = Field(
+        None, description="A gazetteer, as a table or a file of points, whose names the report's map shows."
+    )
     track: bool | None = Field(None, description="Log to MLflow; by default if a model is scored.")
 
     def updated(self, **options: Any) -> Self:
@@ -131,6 +138,8 @@ class ScoringOptions(CachedOptions, total=False):
     block_days: int
     seed: int
     report: bool
+    figure_formats: FigureFormat | Sequence[FigureFormat]
+    places: str | Path
     track: bool
 
 

@@ -30,7 +30,11 @@ from fotia.workflows.scoring_run import climatologies, workplace
 
 @dataclass(frozen=True, repr=False)
 class Calibrated:
-    """The calibration, and how it does on the days that it was fitted on. Skill is None without its reference."""
+    """The calibration, and how it does on the days that it was fitted on. Skill is None without its reference.
+
+    Example:
+        print(fotia.calibrate("cube.nc", "model", days="2019-07-15..2019-07-31").classes)
+    """
 
     calibration: Calibration
     classes: pd.DataFrame
@@ -39,6 +43,9 @@ class Calibrated:
     brier_skill_over_constant: float | None
 
     def __repr__(self) -> str:
+        return f"<Calibrated on {self.calibration.days} days of {listed(self.calibration.years)}>"
+
+    def __str__(self) -> str:
         fit = self.calibration
         skills = {"climatology": self.brier_skill, "one rate for all cells": self.brier_skill_over_constant}
         lines = [
@@ -79,7 +86,7 @@ def calibrate(
     days = _validation_days(cube, model, settings)
     scoring = ScoringSettings(report=False)
     with workplace(settings, "calibrate") as cache:
-        maps = ModelMaps(Inference(cube, engine, cache), model)
+        maps = ModelMaps(Inference(engine, cache), cube, model)
         raw = score_season(cube, [model_forecast(maps, "model", None)], days, scoring, cache, engine.scheduler)
         calibration = fit_calibration(raw, "model", model.hash, settings.class_areas)
         forecasts = [model_forecast(maps, "model", calibration), *climatologies(cube, [model], days, scoring, cache)]

@@ -51,7 +51,7 @@ def ensemble(
     cube = open_for(model, cube, profile)
     days = wanted_days(cube, settings, model.training.years.test)
     with workplace(settings, "ensemble") as cache:
-        maps = ModelMaps(Inference(cube, engine, cache), model)
+        maps = ModelMaps(Inference(engine, cache), cube, model)
         mean = model_forecast(maps, model.name, load_calibration(model.path, model.hash))
         forecasts = [
             *ensemble_forecasts(mean, maps, model.members, settings.rules),

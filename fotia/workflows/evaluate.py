@@ -11,7 +11,7 @@ import xarray as xr
 from fotia.base.errors import FotiaError, listed
 from fotia.base.options import lists_options, with_options
 from fotia.base.settings import as_list
-from fotia.datacube.cube import Cube, open_with_fallback
+from fotia.datacube.cube import Cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import load_calibration
@@ -22,6 +22,7 @@ from fotia.evaluation.settings import EvaluateSettings, ScoringOptions, Unit
 from fotia.evaluation.sources.stored_maps import cube_forecasts, stored_forecast
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings
+from fotia.workflows.model_cubes import open_for_models
 from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast, names_of
 from fotia.workflows.scoring_run import climatologies, held_indices, publish, workplace
 
@@ -57,17 +58,17 @@ def evaluate(
     """
     settings, engine = with_options(options, settings or EvaluateSettings(), EngineSettings())
     loaded = [load_model(model) for model in as_list(settings.models if models is None else models)]
-    cube = open_with_fallback(cube, profile, loaded[0].training.profile if loaded else None)
+    cube, model_cubes = open_for_models(cube, loaded, profile)
     days = wanted_days(cube, settings, [year for model in loaded for year in model.training.years.test])
     variables = list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
     stored = _named_maps(settings.maps if maps is None else maps, [*variables, *(model.name for model in loaded)])
     if unknown := settings.units.keys() - {name for name, _ in stored}:
         raise FotiaError(f"There is a unit for {listed(unknown)}, and no stored maps of that name.")
     with workplace(settings, "evaluate") as cache:
+        inference = Inference(engine, cache, settings.map_folder)
+        model_maps = [ModelMaps(inference, own, model) for own, model in zip(model_cubes, loaded, strict=True)]
         forecasts = [
-            *_model_forecasts(
-                Inference(cube, engine, cache, settings.map_folder), loaded, variables, settings.thresholds
-            ),
+            *_model_forecasts(model_maps, variables, settings.thresholds),
             *_stored_forecasts(cube, stored, days, settings),
             *cube_forecasts(cube, variables, days, settings.thresholds),
         ]
@@ -81,14 +82,12 @@ def evaluate(
         return publish(summarise(season), "evaluate", loaded)
 
 
-def _model_forecasts(
-    inference: Inference, models: list[Model], reserved: list[str], thresholds: dict[str, float]
-) -> list[Forecast]:
+def _model_forecasts(models: list[ModelMaps], reserved: list[str], thresholds: dict[str, float]) -> list[Forecast]:
     forecasts = []
-    for name, model in zip(names_of([model.path for model in models], reserved), models, strict=True):
-        forecast = model_forecast(ModelMaps(inference, model), name, load_calibration(model.path, model.hash))
-        threshold = thresholds.get(name, forecast.reading.threshold)
-        forecasts.append(replace(forecast, reading=replace(forecast.reading, threshold=threshold)))
+    for name, maps in zip(names_of([maps.model.path for maps in models], reserved), models, strict=True):
+        forecast = model_forecast(maps, name, load_calibration(maps.model.path, maps.model.hash))
+        threshold = thresholds.get(name, forecast.meaning.threshold)
+        forecasts.append(replace(forecast, meaning=replace(forecast.meaning, threshold=threshold)))
     return forecasts
 
 

@@ -22,24 +22,27 @@ from fotia.forecast.settings import EngineSettings
 
 @dataclass(eq=False)
 class Inference:
-    """One Mapper for all the models of a run, so that each layer of the cube is read once."""
+    """One Mapper for all the models that read a cube alike, so that each of its layers is read once."""
 
-    cube: Cube
     engine: EngineSettings
     cache: Cache
     # Where `fotia map` may already have made some of the maps.
     map_folder: Path | None = None
-
-    def __post_init__(self) -> None:
-        self.mapper = Mapper(self.cube, self.engine)
+    _mappers: dict[Cube, Mapper] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Inference, (self.cube, self.engine, self.cache, self.map_folder and self.map_folder.absolute())
+        return Inference, (self.engine, self.cache, self.map_folder and self.map_folder.absolute())
+
+    def mapper(self, cube: Cube) -> Mapper:
+        if cube not in self._mappers:
+            self._mappers[cube] = Mapper(cube, self.engine)
+        return self._mappers[cube]
 
 
 @dataclass(eq=False)
 class ModelMaps:
     inference: Inference
+    cube: Cube
     model: Model
     _versions: dict[date, str] = field(default_factory=dict)
     _gaps: dict[date, list[str]] = field(default_factory=dict)
@@ -47,19 +50,19 @@ class ModelMaps:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A fresh copy of the model leaves its built networks behind.
-        return ModelMaps, (self.inference, replace(self.model))
+        return ModelMaps, (self.inference, self.cube, replace(self.model))
 
     def version(self, day: date) -> str:
         if day not in self._versions:
             try:
-                self._versions[day] = self.inference.mapper.inputs_hash(self.model, day)
+                self._versions[day] = self.inference.mapper(self.cube).inputs_hash(self.model, day)
             except MissingInput as cause:
                 raise NoMap(str(cause)) from cause
         return self._versions[day]
 
     def input_gaps(self, day: date) -> list[str]:
         if day not in self._gaps:
-            self._gaps[day] = self.inference.mapper.notes(self.model, day)
+            self._gaps[day] = self.inference.mapper(self.cube).notes(self.model, day)
         return self._gaps[day]
 
     def members(self, day: date) -> np.ndarray:
@@ -68,15 +71,17 @@ class ModelMaps:
         return self._latest[1]
 
     def _make(self, day: date) -> np.ndarray:
-        folder, mapper = self.inference.map_folder, self.inference.mapper
-        stored = stored_members(map_path(folder, day), self.version(day), mapper.cube.mask(day)) if folder else None
+        folder = self.inference.map_folder
+        mapper = self.inference.mapper(self.cube)
+        stored = stored_members(map_path(folder, day), self.version(day), self.cube.mask(day)) if folder else None
         return mapper.map(self.model, day).members if stored is None else stored
 
 
 def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) -> Forecast:
     """The mean of the model's members."""
-    model, years = maps.model, maps.model.training.years
-    model.features.require_in(maps.inference.cube)
+    model = maps.model
+    years = maps.model.training.years
+    model.features.require_in(maps.cube)
     return Forecast(
         name,
         "model",

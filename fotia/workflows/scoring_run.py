@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fotia.base.errors import explaining
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.forecast import Forecast
@@ -29,7 +30,10 @@ def workplace(settings: CachedSettings, command: str) -> Iterator[Cache]:
             stack.enter_context(claimed(out, command))
             beside = out.resolve().parent
             folder = folder or (beside if os.access(beside, os.W_OK) else out) / ".fotia-days"
-        cache = Cache((folder or Path(stack.enter_context(TemporaryDirectory()))).absolute())
+        folder = (folder or Path(stack.enter_context(TemporaryDirectory()))).absolute()
+        with explaining(f"Cannot keep the cache in {folder}", OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        cache = Cache(folder)
         stack.callback(cache.prune, settings.cache_gigabytes * 1e9, keep_since=time.time())
         yield cache
 

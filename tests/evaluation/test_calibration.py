@@ -45,7 +45,7 @@ def test_brier_skill_and_reliability_are_exact(tmp_path):
     season, calibration = fitted(SCORES)
     rates = _RANDOM.uniform(0.005, 0.015, SCORES.shape[1:]).astype(np.float32)
     forecasts = [
-        replace(season.forecasts["m"], reading=ValueMeaning(calibration=calibration)),
+        replace(season.forecasts["m"], meaning=ValueMeaning(calibration=calibration)),
         Forecast("climatology", "climatology", FixedMap(season.cube, rates, "r"), ValueMeaning(is_chance=True)),
     ]
     result = summarise(score_season(season.cube, forecasts, season.wanted, season.settings, Cache(tmp_path)))

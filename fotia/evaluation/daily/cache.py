@@ -13,11 +13,11 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from fotia.base.files import atomic_write
+from fotia.base.digest import digest
 from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks
 
 # Raise it with any change to what a record holds or how it is computed.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # A day's file keeps earlier runs' records up to this many, so that it stays quick to read.
 _MOST_RECORDS = 200
@@ -28,7 +28,8 @@ _FILE_CLOCK_STEP = 2
 
 @dataclass(frozen=True)
 class Cache:
-    folder: Path
+    # Without a folder nothing is kept.
+    folder: Path | None
 
     def records(self, day: date, key: str) -> dict[str, FireRanks]:
         fields: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -38,7 +39,10 @@ class Cache:
         return {key: (DayStatistics if "knots" in values else FireRanks)(**values) for key, values in fields.items()}
 
     def keep(self, day: date, key: str, used: dict[str, FireRanks], earlier: dict[str, FireRanks]) -> None:
-        records = list((used | earlier).items())[: max(len(used), _MOST_RECORDS)]
+        if self.folder is None:
+            return
+        unused = [(name, record) for name, record in earlier.items() if name not in used]
+        records = [*used.items(), *unused[: max(0, _MOST_RECORDS - len(used))]]
         arrays = {f"{name}/{field}": _as_array(v) for name, record in records for field, v in record.as_dict().items()}
         self._write(str(day), key, arrays)
 
@@ -51,7 +55,7 @@ class Cache:
     def prune(self, most_bytes: float, keep_since: float) -> None:
         """Remove the longest unused files until the rest fit, but none that was used since that time."""
         files = []
-        for file in self.folder.glob(_OWN_FILES):
+        for file in self.folder.glob(_OWN_FILES) if self.folder else []:
             with suppress(OSError):
                 state = file.stat()
                 files.append((state.st_mtime, state.st_size, file))
@@ -63,21 +67,39 @@ class Cache:
             with suppress(OSError):
                 file.unlink()
 
-    def _path(self, group: str, key: str) -> Path:
-        return self.folder / f"v{FORMAT_VERSION}" / group / f"{key}.safetensors"
-
     def _read(self, group: str, key: str) -> dict[str, np.ndarray]:
         """Nothing if the file is absent or damaged: it is then made again."""
-        arrays, path = {}, self._path(group, key)
-        with suppress(OSError, SafetensorError):
+        if self.folder is None:
+            return {}
+        path = _path(self.folder, group, key)
+        try:
             arrays = load(path.read_bytes())
+        except (OSError, SafetensorError):
+            return {}
+        if not np.array_equal(arrays.pop("checksum", []), _checksum(arrays)):
+            return {}
+        with suppress(OSError):
             # The time tells `prune` of its last use.
             os.utime(path)
         return arrays
 
     def _write(self, group: str, key: str, arrays: dict[str, np.ndarray]) -> None:
-        with atomic_write(self._path(group, key)) as draft:
-            draft.write_bytes(save({name: np.asarray(array, order="C") for name, array in arrays.items()}))
+        """The checksum exposes a torn file, which spares each day a draft and a flush. Failing to keep is no error."""
+        if self.folder is None or not self.folder.is_dir():
+            return
+        arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        path = _path(self.folder, group, key)
+        with suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(save(arrays | {"checksum": _checksum(arrays)}))
+
+
+def _path(folder: Path, group: str, key: str) -> Path:
+    return folder / f"v{FORMAT_VERSION}" / group / f"{key}.safetensors"
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    return _as_array(digest(*(arrays[name].tobytes() for name in sorted(arrays))))
 
 
 def _as_array(value: Any) -> np.ndarray:

@@ -25,7 +25,7 @@ class FireRanks:
     """Where the day's fire pixels stand among the scored cells. Arrays follow FirePixels; unscored pixels are NaN."""
 
     cells: int
-    # NaN, here and below, for what the forecast's reading does not define.
+    # NaN, here and below, for what the forecast's meaning does not define.
     flagged: float
     squared_error: float
     scores: np.ndarray
@@ -49,7 +49,7 @@ class FireRanks:
 
 @dataclass(frozen=True, eq=False)
 class DayStatistics(FireRanks):
-    """Mean, noise and histogram are of the values divided by the reading's scale."""
+    """Mean, noise and histogram are of the values divided by the meaning's scale."""
 
     # Names the scored cells, so that two forecasts can tell whether they cover the same.
     coverage: str
@@ -59,45 +59,41 @@ class DayStatistics(FireRanks):
     # Values outside 0..1 count in the end bins.
     histogram: np.ndarray
     class_cells: np.ndarray
-    # See `survival`.
+    # See `quantile_sketch`.
     knots: np.ndarray
     # (bin, [cells, sum of chances, fire pixels]) by CHANCE_EDGES.
     reliability: np.ndarray
-    # (zone, [cells, flagged cells]), and the map as a PNG for the report.
+    # (zone, [cells, flagged cells]).
     zone_cells: np.ndarray
-    picture: bytes
+    # The map as a PNG, once a report has needed it.
+    picture: bytes = b""
 
 
-def rank_fires(values: np.ndarray, fires: FirePixels, reading: ValueMeaning) -> FireRanks:
+def rank_fires(values: np.ndarray, fires: FirePixels, meaning: ValueMeaning) -> FireRanks:
     """`values` are on the mask's cells, and NaN on those that are not to be scored."""
     ordered = _ordered(values)
-    return _rank(values, ordered, reading.chances(ordered), fires, reading)
+    return _rank(values, ordered, meaning.chances(ordered), fires, meaning)
 
 
 def day_statistics(
-    values: np.ndarray,
-    fires: FirePixels,
-    reading: ValueMeaning,
-    zone_cells: np.ndarray | None = None,
-    picture: bytes = b"",
+    values: np.ndarray, fires: FirePixels, meaning: ValueMeaning, zone_cells: np.ndarray | None = None
 ) -> DayStatistics:
     ordered = _ordered(values)
-    chances = reading.chances(ordered)
-    ranks = _rank(values, ordered, chances, fires, reading)
+    chances = meaning.chances(ordered)
+    ranks = _rank(values, ordered, chances, fires, meaning)
     mean, skewness = _mean_and_skewness(ordered)
-    low, high = (ordered.dtype.type(limit * reading.scale) for limit in UNDECIDED)
+    low, high = (ordered.dtype.type(limit * meaning.scale) for limit in UNDECIDED)
     return DayStatistics(
         **ranks.as_dict(),
         coverage="all" if ordered.size == values.size else digest(np.packbits(np.isnan(values))),
-        mean=mean / reading.scale,
+        mean=mean / meaning.scale,
         skewness=skewness,
         undecided=int(ordered.searchsorted(high, "right") - ordered.searchsorted(low)),
-        histogram=_counts(ordered, np.round(HISTOGRAM_EDGES[1:-1] * reading.scale, 15)),
-        class_cells=_counts(ordered, np.array(reading.class_limits)),
+        histogram=_counts(ordered, np.round(HISTOGRAM_EDGES[1:-1] * meaning.scale, 15)),
+        class_cells=_counts(ordered, np.array(meaning.class_limits)),
         knots=knots_of(ordered),
-        reliability=_reliability(chances, reading.chances(ranks.scores[ranks.scored])),
+        reliability=_reliability(chances, meaning.chances(ranks.scores[ranks.scored])),
         zone_cells=np.empty((0, 2), int) if zone_cells is None else zone_cells,
-        picture=picture,
     )
 
 
@@ -107,20 +103,23 @@ def _ordered(values: np.ndarray) -> np.ndarray:
 
 
 def _rank(
-    values: np.ndarray, ordered: np.ndarray, chances: np.ndarray | None, fires: FirePixels, reading: ValueMeaning
+    values: np.ndarray, ordered: np.ndarray, chances: np.ndarray | None, fires: FirePixels, meaning: ValueMeaning
 ) -> FireRanks:
     scores = np.where(fires.on_mask, values[fires.cell], np.nan)
-    unscored = np.where(np.isnan(scores), np.nan, 0)
-    first, end = ordered.searchsorted(scores), ordered.searchsorted(scores, "right")
-    flagged, is_flagged, squared_error = np.nan, np.full(scores.size, np.nan), np.nan
-    if reading.threshold is not None:
-        threshold = ordered.dtype.type(reading.threshold)
+    first = ordered.searchsorted(scores)
+    end = ordered.searchsorted(scores, "right")
+    flagged = np.nan
+    is_flagged = np.full(scores.size, np.nan)
+    squared_error = np.nan
+    if meaning.threshold is not None:
+        threshold = ordered.dtype.type(meaning.threshold)
         flagged = float(ordered.size - ordered.searchsorted(threshold, "right"))
-        is_flagged = (scores > threshold) + unscored
+        is_flagged = np.where(np.isnan(scores), np.nan, scores > threshold)
     if chances is not None:
         on_fires = chances[first[~np.isnan(scores)]].astype(float)
         squared_error = float(np.square(chances, dtype=float).sum() + (1 - 2 * on_fires).sum())
-    above, tied = ordered.size - end + unscored, end - first + unscored
+    above = np.where(np.isnan(scores), np.nan, ordered.size - end)
+    tied = np.where(np.isnan(scores), np.nan, end - first)
     return FireRanks(ordered.size, flagged, squared_error, scores, is_flagged, above, tied)
 
 

@@ -54,7 +54,8 @@ def fire_pixels(day: date, fires: DayFires, mask_cells: np.ndarray) -> tuple[Fir
 def _join(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     if not rows.size:
         return rows
-    rows, columns = _squeezed(rows), _squeezed(columns)
+    rows = _squeezed(rows)
+    columns = _squeezed(columns)
     burned = np.zeros((rows.max() + 1, columns.max() + 1), bool)
     burned[rows, columns] = True
     return ndimage.label(burned, np.ones((3, 3)))[0][rows, columns] - 1

@@ -29,26 +29,30 @@ def score_day(
 def day_counts(ranks: FireRanks, fires: FirePixels, areas: Sequence[float]) -> dict[str, float]:
     """Counts that add up over days. A fire is hit when any of its pixels is flagged."""
     scored = ranks.scored
-    fire, flagged = fires.fire[scored], ranks.is_flagged[scored]
-    sizes, caught = np.bincount(fire), ranks.caught(areas)[:, scored]
-    no_threshold = 0 * ranks.flagged
+    fire = fires.fire[scored]
+    flagged = ranks.is_flagged[scored]
+    sizes = np.bincount(fire)
+    caught = ranks.caught(areas)[:, scored]
+    has_threshold = not np.isnan(ranks.flagged)
     counts: dict[str, float] = {
         "cells": ranks.cells,
         "flagged": ranks.flagged,
         "squared_error": ranks.squared_error,
         "fire_pixels": fire.size,
-        "hits": flagged.sum() + no_threshold,
+        "hits": flagged.sum() if has_threshold else np.nan,
         "fires": int(np.count_nonzero(sizes)),
-        "fires_hit": np.count_nonzero(np.bincount(fire, flagged)) + no_threshold,
+        "fires_hit": np.count_nonzero(np.bincount(fire, flagged)) if has_threshold else np.nan,
     }
     for area, pixels, whole_fires in zip(areas, caught.sum(axis=1), caught @ (1 / sizes[fire]), strict=True):
-        counts[f"caught_{number_key(area)}"], counts[f"fires_caught_{number_key(area)}"] = pixels, whole_fires
+        counts[f"caught_{number_key(area)}"] = pixels
+        counts[f"fires_caught_{number_key(area)}"] = whole_fires
     return counts
 
 
 def day_measures(statistics: DayStatistics, fires: FirePixels, areas: Sequence[float]) -> dict[str, float]:
     counts = day_counts(statistics, fires, areas)
-    pixels, cells = counts["fire_pixels"], statistics.cells
+    pixels = counts["fire_pixels"]
+    cells = statistics.cells
     return {
         "fire_pixels": pixels,
         "recall": _share(counts["hits"], pixels),

@@ -1,7 +1,7 @@
 """Goes through the days once, reducing every forecast's map to its statistics."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import cast
 
@@ -14,7 +14,7 @@ from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks, day_
 from fotia.evaluation.daily.observed import FirePixels, fire_pixels
 from fotia.evaluation.daily.regions import Regions
 from fotia.evaluation.daily.thumbnails import Painter
-from fotia.evaluation.daily.zones import Territory
+from fotia.evaluation.daily.zones import ZonedMask
 from fotia.evaluation.forecast import Forecast, NoMap
 
 
@@ -55,27 +55,31 @@ class Scorer:
     pictures: bool
 
     def __call__(self, days: Sequence[date]) -> Iterator[ScoredDay]:
-        territory = painter = None
+        land = painter = None
         for day in days:
             if (observed := self.cube.fires(day)) is None:
                 continue
-            if territory is None or territory.mask is not self.cube.mask(day):
-                territory = Territory(self.cube, day, self.regions)
-                painter = Painter(territory.mask) if self.pictures else None
-            yield _DayWork(self, territory, painter, *fire_pixels(day, observed, territory.cells)).run()
+            if land is None or land.mask is not self.cube.mask(day):
+                land = ZonedMask(self.cube, day, self.regions)
+                painter = Painter(land.mask) if self.pictures else None
+            yield _DayWork(self, land, painter, *fire_pixels(day, observed, land.cells)).run()
 
 
 class _DayWork:
     """A map is read only if a record that needs it is not in the cache."""
 
     def __init__(
-        self, scorer: Scorer, territory: Territory, painter: Painter | None, fires: FirePixels, unknown: np.ndarray
+        self, scorer: Scorer, land: ZonedMask, painter: Painter | None, fires: FirePixels, unknown: np.ndarray
     ) -> None:
-        self.cache, self.forecasts = scorer.cache, {forecast.name: forecast for forecast in scorer.forecasts}
-        self.territory, self.painter, self.fires, self.unknown = territory, painter, fires, unknown
-        places = territory.names_at(fires.rows, fires.columns), (territory.zone_covers, territory.zone_regions)
+        self.cache = scorer.cache
+        self.forecasts = {forecast.name: forecast for forecast in scorer.forecasts}
+        self.land = land
+        self.painter = painter
+        self.fires = fires
+        self.unknown = unknown
+        places = land.names_at(fires.rows, fires.columns), (land.zone_covers, land.zone_regions)
         self.scored = ScoredDay(fires, *places)
-        self.truth = digest(territory.digest, fires.rows, fires.columns, unknown, painter is None)
+        self.truth = digest(land.digest, fires.rows, fires.columns, unknown)
         self.earlier = self.cache.records(fires.day, self.truth)
         self.used: dict[str, FireRanks] = {}
         self.versions: dict[str, str] = {}
@@ -89,12 +93,13 @@ class _DayWork:
         for name in names:
             for others in [*([other] for other in one_of_each), one_of_each]:
                 self._narrow(name, others)
-        if self.used.keys() - self.earlier.keys():
+        if any(record is not self.earlier.get(key) for key, record in self.used.items()):
             self.cache.keep(self.fires.day, self.truth, self.used, self.earlier)
         return self.scored
 
     def _score(self, forecast: Forecast) -> None:
-        name, reading = forecast.name, forecast.reading
+        name = forecast.name
+        meaning = forecast.meaning
         try:
             version = forecast.source.version(self.fires.day)
         except NoMap as cause:
@@ -102,15 +107,17 @@ class _DayWork:
             return
         if forecast.input_gaps and (gaps := forecast.input_gaps(self.fires.day)):
             self.scored.input_gaps[name] = gaps
-        self.versions[name] = digest(version or self._map(name), reading)
+        self.versions[name] = digest(version or self._map(name), meaning)
 
         def reduce() -> DayStatistics:
-            values, painter = self._map(name), forecast.kind != "subset" and self.painter
-            picture = painter.paint(values, reading.colour_limits) if painter else b""
-            zones = self.territory.zone_cells(values, reading.threshold)
-            return day_statistics(values, self.fires, reading, zones, picture)
+            values = self._map(name)
+            zones = self.land.zone_cells(values, meaning.threshold)
+            return day_statistics(values, self.fires, meaning, zones)
 
         statistics = cast(DayStatistics, self._record(self.versions[name], reduce))
+        if self.painter and forecast.kind != "subset" and not statistics.picture:
+            statistics = replace(statistics, picture=self.painter.paint(self._map(name), meaning.colour_limits))
+            self.used[self.versions[name]] = statistics
         if statistics.cells:
             self.scored.own[name] = statistics
         else:
@@ -125,7 +132,7 @@ class _DayWork:
             values = self._map(name).copy()
             for other in others:
                 values[np.isnan(self._map(other))] = np.nan
-            return rank_fires(values, self.fires, self.forecasts[name].reading)
+            return rank_fires(values, self.fires, self.forecasts[name].meaning)
 
         self.scored.narrowed[name, coverages] = self._record(digest(self.versions[name], sorted(coverages)), rank)
 

@@ -9,11 +9,13 @@ from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.regions import Regions
 
 
-class Territory:
+class ZonedMask:
     def __init__(self, cube: Cube, day: date, regions: Regions | None) -> None:
         self.mask = cube.mask(day)
         self.cells = np.flatnonzero(self.mask)
-        self._cover, self._cover_names, self._regions = cube.land_cover(day), cube.land_cover_names(), regions
+        self._cover = cube.land_cover(day)
+        self._cover_names = cube.land_cover_names()
+        self._regions = regions
         # A zone is a land-cover code within a region, so that one count a day serves both breakdowns.
         region = regions.index.take(self.cells) if regions else np.full(self.cells.size, -1)
         pairs = (region.astype(np.int64) + 1) << 16 | self._cover.take(self.cells)

@@ -10,7 +10,7 @@ import xarray as xr
 
 from fotia.base.progress import progress
 from fotia.evaluation.season.comparison import recall_at
-from fotia.evaluation.season.measures import no_fire_measures
+from fotia.evaluation.season.measures import no_fire
 from fotia.evaluation.season.results import Evaluation, without_nan
 from fotia.evaluation.season.scored import Season
 from fotia.evaluation.season.verdict import count_of
@@ -20,7 +20,8 @@ from fotia.evaluation.sources.members import Combined, MemberSource
 def with_ensemble_study(evaluation: Evaluation, mean: str, source: MemberSource) -> Evaluation:
     season = evaluation.season
     members = [name for name, forecast in season.forecasts.items() if forecast.kind == "member"]
-    agreement, outvoted = agreement_table(season, members), outvoted_table(evaluation.tables["fires"], members, mean)
+    agreement = agreement_table(season, members)
+    outvoted = outvoted_table(evaluation.tables["fires"], members, mean)
     counts = {name: int(agreement[name].sum()) for name in ("majority_agreement", "unanimous_hit", "unanimous_miss")}
     findings = [
         f"On {counts['majority_agreement']} of {count_of(len(agreement), 'fire day')}, most of the {len(members)} "
@@ -73,14 +74,14 @@ def size_table(season: Season, mean: str) -> pd.DataFrame:
     rows = []
     for forecast in season.asked:
         if forecast.kind in ("member", "subset") or forecast.name == mean:
-            view, quiet = season.view(forecast.name), no_fire_measures(season, forecast.name)
+            view = season.view(forecast.name)
             rows.append(
                 {
                     "members": len(cast(Combined, forecast.source).chosen),
                     "recall_at_area": recall_at(season, view, season.settings.verdict_area).value,
                     "recall": season.bootstrap.ratio(view["hits"], view["fire_pixels"]).value,
                     "flagged_share": view["flagged"].sum() / view["cells"].sum(),
-                    "no_fire_skewness": quiet["no_fire/skewness"].value,
+                    "no_fire_skewness": no_fire.skewness.compute(view).value,
                 }
             )
     sizes = pd.DataFrame(rows).groupby("members")

@@ -9,15 +9,39 @@ from scipy.special import ndtr, stdtrit
 
 # With fewer days behind a figure, an interval would only feign precision.
 FEWEST_DAYS = 5
+# The chance on each side of an interval.
+TAIL = 0.025
 _FEWEST_BLOCKS = 6
 
 
 class Estimate(NamedTuple):
-    """NaN for what is undefined."""
+    """A figure and the ends of its 95% interval; NaN for what is undefined."""
 
     value: float
     low: float = np.nan
     high: float = np.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """A figure, and what it comes to in each resample of the days. One without draws has no interval."""
+
+    value: float
+    draws: np.ndarray = field(default_factory=lambda: np.empty(0))
+    # How many independent blocks of days stand behind it.
+    blocks: float = 0
+
+    @property
+    def has_interval(self) -> bool:
+        return bool(np.isfinite(self.draws).any())
+
+    def estimate(self) -> Estimate:
+        """Percentiles of the draws, widened for few blocks as Student's t is (Hesterberg 2015)."""
+        if not self.has_interval:
+            return Estimate(self.value)
+        tail = ndtr(np.sqrt(self.blocks / (self.blocks - 1)) * stdtrit(self.blocks - 1, TAIL))
+        low, high = np.quantile(self.draws[np.isfinite(self.draws)], [tail, 1 - tail])
+        return Estimate(self.value, float(low), float(high))
 
 
 @dataclass(frozen=True)
@@ -29,28 +53,30 @@ class Bootstrap:
     seed: int
     _weights: dict[int, np.ndarray] = field(default_factory=dict)
 
-    def ratio(self, parts: np.ndarray, wholes: np.ndarray) -> Estimate:
+    def ratio(self, parts: np.ndarray, wholes: np.ndarray) -> Resampled:
         """The sum of the days' parts over the sum of their wholes."""
         if not wholes.sum() > 0:
-            return Estimate(np.nan)
+            return Resampled(np.nan)
         weights = self.weights(parts.size)
         with np.errstate(invalid="ignore", divide="ignore"):
             return self.around(parts.sum() / wholes.sum(), weights @ parts / (weights @ wholes), wholes > 0)
 
-    def percentiles(self, values: np.ndarray, percentiles: Sequence[float]) -> list[Estimate]:
+    def percentiles(self, values: np.ndarray, percentiles: Sequence[float]) -> list[Resampled]:
         """NumPy's linear percentiles of the days' values, NaN left out."""
         defined = ~np.isnan(values)
         if not defined.any():
-            return [Estimate(np.nan) for _ in percentiles]
+            return [Resampled(np.nan) for _ in percentiles]
         order = np.argsort(values)[: defined.sum()]
         reached = self.weights(values.size)[:, order].cumsum(axis=1)
-        reached = reached[reached[:, -1] > 0]
-        estimates = []
+        drawn = reached[:, -1]
+        figures = []
         for percentile, value in zip(percentiles, np.percentile(values[defined], percentiles), strict=True):
-            place = (reached[:, -1:] - 1) * percentile / 100
-            low, high = (values[order][(reached <= end(place)).sum(axis=1)] for end in (np.floor, np.ceil))
-            estimates.append(self.around(value, low + (high - low) * (place[:, 0] % 1), defined))
-        return estimates
+            place = (drawn - 1) * percentile / 100
+            ends = ((reached <= end(place)[:, None]).sum(axis=1) for end in (np.floor, np.ceil))
+            low, high = (values[order].take(end, mode="clip") for end in ends)
+            draws = np.where(drawn > 0, low + (high - low) * (place % 1), np.nan)
+            figures.append(self.around(value, draws, defined))
+        return figures
 
     def weights(self, days: int) -> np.ndarray:
         """(resample, day): how often each day is drawn."""
@@ -62,15 +88,12 @@ class Bootstrap:
             self._weights[days] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
         return self._weights[days]
 
-    def around(self, value: float, resampled: np.ndarray, informative: np.ndarray) -> Estimate:
-        """Percentiles of the resamples, widened for few blocks as Student's t is (Hesterberg 2015)."""
-        resampled = resampled[np.isfinite(resampled)]
-        if informative.sum() < FEWEST_DAYS or not resampled.size:
-            return Estimate(float(value))
+    def around(self, value: float, draws: np.ndarray, informative: np.ndarray) -> Resampled:
+        """`informative` marks the days that the figure rests on."""
+        if informative.sum() < FEWEST_DAYS:
+            return Resampled(float(value))
         blocks = min(informative.size / self._block(informative.size), informative.sum())
-        tail = ndtr(np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.025))
-        low, high = np.quantile(resampled, [tail, 1 - tail])
-        return Estimate(float(value), float(low), float(high))
+        return Resampled(float(value), draws, float(blocks))
 
     def _block(self, days: int) -> int:
         return max(1, min(self.block_days, days // _FEWEST_BLOCKS))

@@ -13,7 +13,9 @@ _SQUARE_KM_PER_SQUARE_DEGREE = 111.195**2
 
 def pixel_table(season: Season) -> pd.DataFrame:
     """A row for every fire pixel and forecast; the forecast's columns are NaN where it did not score the pixel."""
-    grid, days, area = season.cube.grid, season.days, season.settings.verdict_area
+    grid = season.cube.grid
+    days = season.days
+    area = season.settings.verdict_area
     sizes = [day.fires.rows.size for day in days]
     kept = "rows", "columns", "fire", "on_mask", "recorded"
     fires = {name: np.concatenate([getattr(day.fires, name) for day in days]) for name in kept}
@@ -45,7 +47,7 @@ def breakdown_table(season: Season, pixels: pd.DataFrame, by: str) -> pd.DataFra
     """By `month`, `land_cover` or `region`. The top share of land is that of the whole map, not of the group."""
     land: dict[tuple[str, str], np.ndarray] = {}
     for name, forecast in season.forecasts.items():
-        flagging = [1, np.nan if forecast.reading.threshold is None else 1]
+        flagging = [1, np.nan if forecast.meaning.threshold is None else 1]
         land |= {(name, group): counts * flagging for group, counts in sorted(_land(season, name, by).items())}
     index = pd.MultiIndex.from_tuples(land, names=["forecast", by])
     cells, flagged = np.array(list(land.values())).T

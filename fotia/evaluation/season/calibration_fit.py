@@ -45,7 +45,8 @@ def _logistic_fit(logits: np.ndarray, cells: np.ndarray, fires: np.ndarray) -> t
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         slope, height = parameters
         odds = slope * logits + height
-        expected, pull = cells * expit(odds), _SLOPE_PULL * (slope - 1)
+        expected = cells * expit(odds)
+        pull = _SLOPE_PULL * (slope - 1)
         value = cells @ np.logaddexp(0, odds) - height * fires.size + pull * (slope - 1) / 2
         return value / fires.size, np.array([expected @ logits + pull, expected.sum() - fires.size]) / fires.size
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.season.bootstrap import Estimate
-from fotia.evaluation.season.measures import equal_area_measures
-from fotia.evaluation.season.scored import Season, View
+from fotia.evaluation.season.measures import figures_of
+from fotia.evaluation.season.scored import Season
+from fotia.evaluation.season.view import View
 
 CURVE_AREAS = np.concatenate([[0, 0.1, 0.25, 0.5], np.arange(1, 101)])
 
@@ -30,11 +31,11 @@ class Pair:
         """The first's recall at that area less the second's, both resampled on the same days."""
         part, whole = ("fires_caught", "fires") if per_fire else ("caught", "fire_pixels")
         part = f"{part}_{number_key(area)}"
-        return self.season.bootstrap.ratio(self.first[part] - self.second[part], self.first[whole])
+        return self.season.bootstrap.ratio(self.first[part] - self.second[part], self.first[whole]).estimate()
 
 
 def recall_at(season: Season, view: View, area: float) -> Estimate:
-    return season.bootstrap.ratio(view[f"caught_{number_key(area)}"], view["fire_pixels"])
+    return season.bootstrap.ratio(view[f"caught_{number_key(area)}"], view["fire_pixels"]).estimate()
 
 
 def finding(difference: Estimate) -> str:
@@ -46,7 +47,8 @@ def finding(difference: Estimate) -> str:
 
 def contenders(season: Season) -> tuple[str, str | None]:
     """The forecast that the verdict is about, and its reference: the named one, a baseline, or the runner-up."""
-    forecasts, area = season.forecasts, season.settings.verdict_area
+    forecasts = season.forecasts
+    area = season.settings.verdict_area
     baselines = [name for name, forecast in forecasts.items() if forecast.is_baseline]
     reference = season.settings.reference or next(iter(baselines), None)
     others = [name for name in forecasts if name != reference]
@@ -90,7 +92,8 @@ def common_views(season: Season) -> dict[str, View]:
 
 
 def common_measures(season: Season) -> dict[str, dict[str, Estimate]]:
-    return {name: equal_area_measures(season, view) for name, view in common_views(season).items()}
+    figures = {name: figures_of(view, only_common=True) for name, view in common_views(season).items()}
+    return {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
 
 
 def recall_curve(view: View) -> np.ndarray:

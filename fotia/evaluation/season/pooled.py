@@ -1,23 +1,36 @@
 """AUROC and AUPRC over all cells of all days at once, from the days' knots and the fire pixels' exact scores."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fotia.evaluation.daily.day_statistics import DayStatistics
 from fotia.evaluation.daily.quantile_sketch import cells_above
-from fotia.evaluation.season.bootstrap import Bootstrap, Estimate
+from fotia.evaluation.season.bootstrap import Bootstrap, Resampled
 
 # Resamples see the fire pixels' scores in at most this many steps.
 _RESAMPLED_LEVELS = 200
 
 
-def pooled_areas(days: Sequence[DayStatistics], bootstrap: Bootstrap) -> dict[str, Estimate]:
+@dataclass(frozen=True, eq=False)
+class PooledRanks:
+    days: Sequence[DayStatistics]
+    bootstrap: Bootstrap
+
+    @cached_property
+    def curve_areas(self) -> dict[str, Resampled]:
+        return _curve_areas(self.days, self.bootstrap)
+
+
+def _curve_areas(days: Sequence[DayStatistics], bootstrap: Bootstrap) -> dict[str, Resampled]:
     """`auroc`, `auprc` (average precision, as scikit-learn's) and the most by which each can be off."""
     scores = [day.scores[day.scored].astype(float) for day in days]
-    ordered, cells = np.sort(np.concatenate(scores)), np.array([day.cells for day in days])
+    ordered = np.sort(np.concatenate(scores))
+    cells = np.array([day.cells for day in days])
     if not 0 < ordered.size < cells.sum():
-        return {name: Estimate(np.nan) for name in ("auroc", "auprc", "auroc_error_bound", "auprc_error_bound")}
+        return {name: Resampled(np.nan) for name in ("auroc", "auprc", "auroc_error_bound", "auprc_error_bound")}
     levels, fires = np.unique(ordered, return_counts=True)
     above, tied, too_high, too_low = sum(np.array(cells_above(day.knots, levels)) for day in days)  # type: ignore[misc]
     values = _areas(fires, above, tied, cells.sum())
@@ -38,10 +51,11 @@ def pooled_areas(days: Sequence[DayStatistics], bootstrap: Bootstrap) -> dict[st
     stepped = _areas(fires, above, tied, weights @ cells)
     resampled = (stepped[:, 1:] - stepped[:, :1] + values[:, None]).clip(0, 1)
 
-    estimates, with_fire = {}, np.array([own.size > 0 for own in scores])
+    estimates = {}
+    with_fire = np.array([own.size > 0 for own in scores])
     for name, value, spread, bound in zip(("auroc", "auprc"), values, resampled, np.max(bounds, axis=0), strict=True):
         estimates[name] = bootstrap.around(value, spread, with_fire)
-        estimates[f"{name}_error_bound"] = Estimate(float(bound))
+        estimates[f"{name}_error_bound"] = Resampled(float(bound))
     return estimates
 
 

@@ -10,12 +10,13 @@ import pandas as pd
 import xarray as xr
 
 from fotia.base.days import runs_of
+from fotia.base.errors import listed
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.season import tables
 from fotia.evaluation.season.bootstrap import Estimate
 from fotia.evaluation.season.breakdowns import breakdown_table, fire_table, pixel_table
 from fotia.evaluation.season.comparison import common_measures, common_views, curve_table, differences_table
-from fotia.evaluation.season.measures import season_counts, season_measures
+from fotia.evaluation.season.measures import counts_of, figures_of
 from fotia.evaluation.season.scored import Season
 from fotia.evaluation.season.tables import Measures
 from fotia.evaluation.season.verdict import Verdict, count_of, left_out_notes, verdict_of
@@ -25,7 +26,12 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """`days`, `summary` and `tables` are days.csv, summary.json and tables/*.csv. Printing it gives the main table."""
+    """`days`, `summary` and `tables` are days.csv, summary.json and tables/*.csv. Printing it gives the main tables.
+
+    Example:
+        result = fotia.evaluate("cube.nc", "model", days="2021-07-25..2021-07-31")
+        print(result.verdict.headline, result.summary["forecasts"]["model"]["recall_at_area"])
+    """
 
     days: pd.DataFrame
     summary: dict[str, Any]
@@ -39,7 +45,12 @@ class Evaluation:
     spread: xr.DataArray | None = None
 
     def __repr__(self) -> str:
-        summary, shared = self.summary, self.summary["common"]
+        scored = f"{listed(self.season.forecasts, 4)} on {count_of(len(self.season.days), 'day')}"
+        return f"<Evaluation of {scored}: {self.verdict.headline}>"
+
+    def __str__(self) -> str:
+        summary = self.summary
+        shared = self.summary["common"]
         areas = {f"top {key}%": f"recall_at_area/{key}" for key in map(number_key, self.season.settings.all_areas)}
         daily = self.tables["percentiles"].set_index("forecast").rename(columns={"flagged_share": "flagged"})
         daily["no-fire skewness"] = [own["no_fire/skewness"].value for own in self.measures.values()]
@@ -60,8 +71,11 @@ class Evaluation:
 
 
 def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
-    measures = {name: season_measures(season, name) for name in season.forecasts}
-    common, verdict, pixels = common_measures(season), verdict_of(season), pixel_table(season)
+    figures = {name: figures_of(season.view(name)) for name in season.forecasts}
+    measures = {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
+    common = common_measures(season)
+    verdict = verdict_of(season)
+    pixels = pixel_table(season)
     fires = fire_table(season, pixels)
     groups = ["month", "land_cover", *(["region"] if season.settings.regions else [])]
     made = {
@@ -99,10 +113,11 @@ def without_nan(content: Any) -> Any:
 
 
 def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, Any]:
-    days, shared = season.days, next(iter(common_views(season).values()))
+    days = season.days
+    shared = next(iter(common_views(season).values()))
     forecasts = {
-        name: {"kind": forecast.kind, "threshold": forecast.reading.threshold, "scale": forecast.reading.scale}
-        | season_counts(season, name)
+        name: {"kind": forecast.kind, "threshold": forecast.meaning.threshold, "scale": forecast.meaning.scale}
+        | counts_of(season.view(name))
         | {"trained_on_days": sum(forecast.seen_years.get(d.day.year) == "train" for d in season.days_of(name))}
         | _nested(measures[name])
         | {"test_set": dict(forecast.test_scores) or None}
@@ -115,8 +130,8 @@ def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, 
         "days": len(days),
         "fire_days": sum(day.fires.is_fire_day for day in days),
         "no_fire_days": sum(day.fires.is_quiet for day in days),
-        "fire_pixels": sum(int(day.fires.on_mask.sum()) for day in days),
-        "fire_pixels_off_mask": sum(int((~day.fires.on_mask).sum()) for day in days),
+        "fire_pixels": season.fire_pixels,
+        "fire_pixels_off_mask": season.fire_pixels_off_mask,
         "forecasts": forecasts,
         "common": {
             "days": len(shared.days),

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
-import numpy as np
-
 from fotia.base.cluster import over_days
 from fotia.base.days import days_between, describe_days, parse_days
 from fotia.base.errors import FotiaError, listed
@@ -19,22 +17,11 @@ from fotia.evaluation.daily.regions import read_regions
 from fotia.evaluation.daily.scoring import ScoredDay, Scorer
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.bootstrap import Bootstrap
+from fotia.evaluation.season.view import View
 from fotia.evaluation.settings import ScoringSettings
 
 
-@dataclass(frozen=True)
-class View:
-    """One forecast over some days and cells. `view["hits"]` is that entry of `day_counts`, by day."""
-
-    days: list[ScoredDay]
-    ranks: list[FireRanks]
-    counts: list[dict[str, float]]
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return np.array([counts[name] for counts in self.counts], float)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Season:
     cube: Cube
     settings: ScoringSettings
@@ -44,6 +31,7 @@ class Season:
     # The days whose fires are known, in order.
     days: list[ScoredDay]
     _counts: dict[FireRanks, dict[str, float]] = field(default_factory=dict)
+    _views: dict[tuple[str, tuple[FireRanks, ...]], View] = field(default_factory=dict)
 
     @cached_property
     def forecasts(self) -> dict[str, Forecast]:
@@ -54,6 +42,14 @@ class Season:
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.settings.resamples, self.settings.block_days, self.settings.seed)
 
+    @cached_property
+    def fire_pixels(self) -> int:
+        return sum(int(day.fires.on_mask.sum()) for day in self.days)
+
+    @cached_property
+    def fire_pixels_off_mask(self) -> int:
+        return sum(day.fires.rows.size for day in self.days) - self.fire_pixels
+
     def days_of(self, *names: str) -> list[ScoredDay]:
         return [day for day in self.days if all(name in day.own for name in names)]
 
@@ -61,10 +57,14 @@ class Season:
         """On the forecast's own days and cells, or on those shared with one other forecast or with all."""
         names = [name, *shared_with]
         found = {day: ranks for day in self.days_of(*names) if (ranks := day.on_cells_of(name, names)).cells}
-        for day, ranks in found.items():
-            if ranks not in self._counts:
-                self._counts[ranks] = day_counts(ranks, day.fires, self.settings.all_areas)
-        return View(list(found), list(found.values()), [self._counts[ranks] for ranks in found.values()])
+        view = View(self, name, list(found), list(found.values()))
+        # Most sets of forecasts cover the same, and then share what their view has computed.
+        return self._views.setdefault((name, tuple(view.ranks)), view)
+
+    def counts_of(self, ranks: FireRanks, day: ScoredDay) -> dict[str, float]:
+        if ranks not in self._counts:
+            self._counts[ranks] = day_counts(ranks, day.fires, self.settings.all_areas)
+        return self._counts[ranks]
 
 
 def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[int] = ()) -> list[date]:

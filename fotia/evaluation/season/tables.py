@@ -50,7 +50,8 @@ def sample_table(season: Season) -> pd.DataFrame:
 def ranking_table(season: Season, measures: Measures, common: Measures) -> pd.DataFrame:
     """The models' values and places (1 is best) by the test set and by the daily maps."""
     samples = sample_table(season).set_index("forecast")
-    area, names = f"recall_at_area/{number_key(season.settings.verdict_area)}", samples.index
+    area = f"recall_at_area/{number_key(season.settings.verdict_area)}"
+    names = samples.index
     values = {
         "test_f1": samples.f1,
         "test_recall": samples.recall,
@@ -76,7 +77,7 @@ def class_table(season: Season) -> pd.DataFrame:
     """For each danger class: its share of the land, its share of the fire pixels, and the second over the first."""
     rows = []
     for name, forecast in season.forecasts.items():
-        if limits := forecast.reading.class_limits:
+        if limits := forecast.meaning.class_limits:
             days = [day.own[name] for day in season.days_of(name)]
             cells = np.sum([day.class_cells for day in days], axis=0)
             classes = [np.digitize(day.scores[day.scored], np.array(limits, day.scores.dtype)) for day in days]
@@ -105,7 +106,8 @@ def input_gap_table(season: Season) -> pd.DataFrame:
 
 def left_out_table(season: Season) -> pd.DataFrame:
     """Runs of days that were asked for and not scored, for all forecasts or for one."""
-    held, known = set(season.cube.days), {day.day for day in season.days}
+    held = set(season.cube.days)
+    known = {day.day for day in season.days}
     causes = {
         "": {
             day: "Its fires are not known." if day in held else "The cube does not hold it."

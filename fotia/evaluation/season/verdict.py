@@ -8,7 +8,7 @@ from fotia.base.days import describe_days
 from fotia.base.errors import listed
 from fotia.evaluation.season.bootstrap import Estimate
 from fotia.evaluation.season.comparison import Pair, contenders, finding, recall_at
-from fotia.evaluation.season.measures import season_counts
+from fotia.evaluation.season.measures import counts_of
 from fotia.evaluation.season.scored import Season
 
 
@@ -28,7 +28,8 @@ class Verdict:
 
 def verdict_of(season: Season) -> Verdict:
     leader, reference = contenders(season)
-    area, title = season.settings.verdict_area, season.forecasts[leader].title
+    area = season.settings.verdict_area
+    title = season.forecasts[leader].title
     pair = Pair.of(season, leader, reference or leader)
     recall = recall_at(season, pair.first, area)
     lead = pair.difference(area) if reference else Estimate(*(np.array(recall) - area / 100))
@@ -44,7 +45,8 @@ def verdict_of(season: Season) -> Verdict:
     explanation += f", and {rival} {recall_at(season, pair.second, area).value:.0%}. " if reference else ". "
     explanation += f"Picking the land at random catches {area:g}%."
     if np.isnan(recall.value):
-        headline, explanation = "No fire to judge by", "No fire began on the days and cells that are compared."
+        headline = "No fire to judge by"
+        explanation = "No fire began on the days and cells that are compared."
     others = [name for name, forecast in season.forecasts.items() if name != leader and forecast.kind != "member"]
     comparisons = [_compare(season, leader, other) for other in sorted(others, key=lambda name: name != reference)]
     return Verdict(leader, reference, finding(lead), headline, explanation, comparisons, _cautions(season))
@@ -52,14 +54,15 @@ def verdict_of(season: Season) -> Verdict:
 
 def left_out_notes(season: Season) -> list[str]:
     """What the figures do not cover, and what had to be assumed."""
-    days, notes = season.days, []
+    days = season.days
+    notes = []
     if absent := set(season.wanted) - set(season.cube.days):
         notes.append(f"The cube does not hold {count_of(len(absent), 'day')} asked for: {describe_days(absent)}.")
     if unknown := set(season.wanted) - absent - {day.day for day in days}:
         notes.append(f"The fires of {count_of(len(unknown), 'day')} are not known: {describe_days(unknown)}.")
     if unseen := sum(day.fires.unknown_cells > 0 for day in days):
         notes.append(f"On {count_of(unseen, 'day')} the fires of some cells are not known; those cells are not scored.")
-    if off_mask := sum(int((~day.fires.on_mask).sum()) for day in days):
+    if off_mask := season.fire_pixels_off_mask:
         notes.append(f"Off the scored land, and so not counted: {count_of(off_mask, 'fire pixel')}.")
     if neither := sum(not (day.fires.is_fire_day or day.fires.is_quiet) for day in days):
         notes.append(
@@ -67,7 +70,7 @@ def left_out_notes(season: Season) -> list[str]:
         )
     lacking: dict[str, list[str]] = {}
     for forecast in (forecast for forecast in season.asked if forecast.kind != "subset"):
-        counts = season_counts(season, forecast.name)
+        counts = counts_of(season.view(forecast.name))
         without = [day.day for day in days if forecast.name in day.missing]
         gaps = [f"no map on {count_of(len(without), 'day')} ({describe_days(without)})"] if without else []
         if lost := int(counts["fire_pixels_without_forecast"]):
@@ -93,7 +96,9 @@ def _input_gap_notes(season: Season, name: str) -> list[str]:
 
 
 def _compare(season: Season, leader: str, other: str) -> str:
-    first, second, area = season.forecasts[leader].title, season.forecasts[other].title, season.settings.verdict_area
+    first = season.forecasts[leader].title
+    second = season.forecasts[other].title
+    area = season.settings.verdict_area
     pair = Pair.of(season, leader, other)
     difference = pair.difference(area)
     value, low, high = 100 * np.array(difference)

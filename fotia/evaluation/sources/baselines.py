@@ -40,7 +40,8 @@ def climatology(
 
     A scored year is never among them. It flags the cells that burned more often than the average.
     """
-    months, unseen = {day.month for day in scored}, set(years) - {day.year for day in scored}
+    months = {day.month for day in scored}
+    unseen = set(years) - {day.year for day in scored}
     days = [day for day in cube.days if day.year in unseen and day.month in months]
     if not days:
         return None
@@ -53,10 +54,10 @@ def climatology(
     on_mask = rates[cube.mask(days[-1])]
     if not on_mask.any():
         return None
-    reading = ValueMeaning(float(on_mask.mean()), float(f"{np.percentile(on_mask, 99.5):.1g}"), is_chance=True)
+    meaning = ValueMeaning(float(on_mask.mean()), float(f"{np.percentile(on_mask, 99.5):.1g}"), is_chance=True)
     used = sorted({day.year for day in days})
     label = f"Climatology {used[0]}" + (f"–{used[-1]}" if used[1:] else "")
-    return Forecast("climatology", "climatology", FixedMap(cube, rates, digest(rates)), reading, label)
+    return Forecast("climatology", "climatology", FixedMap(cube, rates, digest(rates)), meaning, label)
 
 
 def _fire_rates(cube: Cube, days: Sequence[date], smoothing: float) -> np.ndarray:

@@ -81,5 +81,6 @@ def ensemble_forecasts(model: Forecast, source: MemberSource, members: int, rule
 def _at_place(members: np.ndarray, place: float) -> np.ndarray:
     """The members' scores in order, interpolated at a place from 0 (lowest) up."""
     ordered = np.sort(members, axis=0)
-    low, high = ordered[int(np.floor(place))], ordered[int(np.ceil(place))]
+    low = ordered[int(np.floor(place))]
+    high = ordered[int(np.ceil(place))]
     return low + (high - low).astype(float) * (place % 1)

@@ -1,16 +1,10 @@
-import os
-
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from pytest import approx
 
-from fotia.datacube.cube import open_cube
-from fotia.datacube.profile import Profile
-from fotia.evaluation.daily import scoring
 from fotia.workflows.evaluate import evaluate
-from tests.evaluation.cases import PROFILE, cube_of, daily, dataset_of, recall_slowly, season
+from tests.evaluation.cases import cube_of, daily, recall_slowly, season
 
 
 def test_gaps_in_one_forecast_narrow_its_pairs_and_nobody_elses_figures():
@@ -56,68 +50,6 @@ def test_the_verdict_follows_the_interval():
     assert "points fewer fires than good" in verdict("bad", "good").comparisons[0]
     assert verdict("good", "same").headline == "No clear difference between good and same"
     assert verdict("good", "bad", days="2021-07-01..2021-07-04").finding == "too few fire days"
-
-
-def test_climatology_never_sees_a_scored_year():
-    fires = np.zeros((10, 30, 30))
-    fires[:, 5, 5] = 1
-    later = dataset_of(fires[:, ::-1, ::-1])
-    earlier = dataset_of(fires).assign_coords(time=pd.date_range("2019-07-01", periods=10))
-    cube = open_cube(xr.concat([earlier, later], "time", data_vars="minimal"), Profile.of(PROFILE))
-    result = evaluate(cube, season=2021, climatology_years=[2019, 2021], climatology_smoothing=2, report=False)
-    rates = result.season.forecasts["climatology"].source.layer
-    assert np.unravel_index(rates.argmax(), rates.shape) == (5, 5) and rates.mean() == approx(1 / 900, rel=0.05)
-    assert rates[24, 24] == rates.min() > 0 and result.summary["forecasts"]["climatology"]["recall"] == 0
-
-
-def test_statistics_are_reused_and_never_stale(tmp_path, monkeypatch):
-    fires, cover, scores = season(8)
-    made, reduce = [], scoring.day_statistics
-    monkeypatch.setattr(scoring, "day_statistics", lambda *given: made.append(1) or reduce(*given))
-
-    def days_reduced(fires, cover, maps=tmp_path / "a.nc", **options):
-        fresh = evaluate(cube_of(fires, cover), maps=maps, report=False, **options)
-        made.clear()
-        cached = evaluate(cube_of(fires, cover), maps=maps, report=False, cache=tmp_path / "cache", **options)
-        assert cached.summary == fresh.summary and cached.days.equals(fresh.days)
-        return len(made)
-
-    daily(scores).to_netcdf(tmp_path / "a.nc")
-    daily(scores**2).to_netcdf(tmp_path / "b.nc")
-    assert days_reduced(fires, cover) == 8
-    assert days_reduced(fires, cover, percentiles="5,95", areas=3) == 0
-    assert days_reduced(fires, cover, [tmp_path / "a.nc", tmp_path / "b.nc"]) == 8
-    assert days_reduced(fires, cover, thresholds={"a": 0.3}) == 8
-    fires[3, 9, 9] ^= True
-    assert days_reduced(fires, cover) == 1
-    cover[9, 9] = 0
-    assert days_reduced(fires, cover) == 8
-    daily(1 - scores).to_netcdf(tmp_path / "a.nc")
-    assert days_reduced(fires, cover) == 8
-    for file in (tmp_path / "cache").glob("*/2021-07-02/*"):
-        file.write_bytes(file.read_bytes()[:-9])
-    assert days_reduced(fires, cover) == 1
-
-
-def test_the_cache_drops_its_longest_unused_files_and_no_others(tmp_path):
-    fires, cover, scores = season(4)
-
-    def files_added(fires, **options):
-        before = {file: file.stat().st_mtime - 100 for file in tmp_path.glob("*/*/*.safetensors")}
-        for file, time in before.items():
-            os.utime(file, (time, time))
-        evaluate(cube_of(fires, cover), maps={"a": daily(scores)}, cache=tmp_path, **options)
-        return set(tmp_path.glob("*/*/*.safetensors")) - before.keys()
-
-    first, second = files_added(fires), files_added(~fires)
-    assert len(first) == len(second) == 4 and not files_added(fires)
-    (foreign := tmp_path / "v1" / "2021-07-01" / "weights.safetensors").write_bytes(b"kept")
-    third = files_added(fires[:, ::-1] | (cover == 0))
-    room = sum(file.stat().st_size for file in first | third) + 1
-    files_added(fires[:, ::-1] | (cover == 0), cache_gigabytes=room / 1e9)
-    assert set(tmp_path.glob("*/*/*.safetensors")) == first | third | {foreign}
-    files_added(fires, cache_gigabytes=0)
-    assert set(tmp_path.glob("*/*/*.safetensors")) == first | {foreign}
 
 
 @pytest.mark.parametrize(

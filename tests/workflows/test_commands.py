@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import yaml
 from pytest import approx
 
 import fotia
+from fotia.datacube.profile import firecube
 from fotia.evaluation.calibration import load_calibration
 from fotia.forecast.mapper import Mapper
 from fotia.workflows.evaluate import evaluate
@@ -103,7 +105,7 @@ def test_days_on_which_inputs_were_carried_forward_are_named(synthetic_cube, tra
     result = evaluate(cube, trained_model, days="2021-07-29..2021-07-31")
     gap = "lst_day for 2021-07-30 is carried forward from 2021-07-29."
     assert result.tables["input_gaps"].to_numpy().tolist() == [["model", "2021-07-31", gap]]
-    assert f"carried-forward inputs on 1 day (2021-07-31). The first: {gap}" in repr(result)
+    assert f"carried-forward inputs on 1 day (2021-07-31). The first: {gap}" in str(result)
 
 
 @pytest.mark.parametrize(
@@ -193,3 +195,38 @@ def test_the_papers_study_runs_and_resumes(run, pytestconfig, inferences):
     assert "on another cube" in run(*words, 1, "--cube", "warmer.nc", fails=True)
     Path("other.yaml").write_text("extends: firecube\ndaily: {lst_day: {lag: 2}}")
     assert "another profile, which differs in daily" in run(*words, 1, "--profile", "other.yaml", fails=True)
+
+
+def test_python_scores_the_same_baselines_as_the_command(synthetic_cube):
+    assert list(evaluate(synthetic_cube).summary["forecasts"]) == ["fwi", "climatology"]
+
+
+def test_the_engine_is_chosen_by_name(synthetic_cube, trained_model, monkeypatch):
+    engines, make = [], Mapper.map
+    monkeypatch.setattr(Mapper, "map", lambda self, *given: engines.append(self.engine.method) or make(self, *given))
+    cube = xr.load_dataset(synthetic_cube).isel(y=slice(14, 26), x=slice(20, 32))
+    options = {"days": "2021-07-31", "baselines": False, "tolerance": 0}
+    slow, fast = (evaluate(cube, trained_model, engine=name, **options) for name in ("patchwise", "shared"))
+    assert engines == ["patchwise", "shared"] and slow.days["mean"][0] == approx(fast.days["mean"][0], abs=1e-5)
+
+
+def test_models_with_different_features_are_scored_alike_in_any_order(synthetic_cube, trained_model, tmp_path):
+    def copy_with(name, **changes):
+        model = fotia.load_model(shutil.copytree(trained_model, tmp_path / name))
+        training = model.training.updated(profile={"extends": "firecube"} | changes)
+        return replace(model, training=training)
+
+    # This one knows its first input under a name that the other's profile lacks.
+    renamed = copy_with(
+        "renamed", daily={"ndvi": None, "green": firecube().daily["ndvi"].model_dump() | {"variable": "ndvi"}}
+    )
+    daily = [channel.updated(name="green") if channel.name == "ndvi" else channel for channel in renamed.features.daily]
+    models = [trained_model, replace(renamed, features=renamed.features.updated(daily=daily))]
+    forward, backward = (evaluate(synthetic_cube, order, days="2021-07-31") for order in (models, models[::-1]))
+    assert forward.summary["forecasts"] == backward.summary["forecasts"]
+    assert forward.summary["forecasts"]["model"] == forward.summary["forecasts"]["renamed"]
+
+    models = [trained_model, copy_with("large", fires={"at_least": 2})]
+    for order in (models, models[::-1]):
+        with pytest.raises(fotia.FotiaError, match="large, model differ in fires"):
+            evaluate(synthetic_cube, order, days="2021-07-31")

@@ -158,7 +158,7 @@ def test_resampled_percentiles_are_those_of_the_resampled_days():
     bootstrap = Bootstrap(200, 5, 0)
     resampled = [np.nanpercentile(np.repeat(values, drawn.astype(int)), 40) for drawn in bootstrap.weights(40)]
     expected = bootstrap.around(np.nanpercentile(values, 40), np.array(resampled), ~np.isnan(values))
-    assert bootstrap.percentiles(values, [40])[0] == approx(expected)
+    assert bootstrap.percentiles(values, [40])[0].estimate() == approx(expected.estimate())
 
 
 def test_intervals_cover_the_truth_on_correlated_days():
@@ -168,6 +168,7 @@ def test_intervals_cover_the_truth_on_correlated_days():
 
     def coverage(block_days):
         bootstrap = Bootstrap(400, block_days, 0)
-        return np.mean([low < 0 < high for _, low, high in (bootstrap.ratio(days, np.ones(90)) for days in series)])
+        estimates = (bootstrap.ratio(days, np.ones(90)).estimate() for days in series)
+        return np.mean([low < 0 < high for _, low, high in estimates])
 
     assert coverage(1) < 0.8 and 0.89 < coverage(5) < 0.98
