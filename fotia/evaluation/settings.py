@@ -155,7 +155,10 @@ class EvaluateSettings(ScoringSettings):
         {}, description="By forecast, as in fwi=38: it flags the cells whose stored value is above this."
     )
     units: dict[str, Unit] = Field({}, description="By stored maps: whether they hold a probability, percent or index.")
-    regrid: bool = Field(False, description="Bring maps on another grid onto the cube's.")
+    regrid: bool = Field(
+        False,
+        description="Bring maps onto the cube's grid: a finer one is averaged, a coarser one read at each centre.",
+    )
     map_folder: ConfigPath | None = Field(
         None, description="A model's map in this folder is reused if it has the same inputs. The command takes map.out."
     )

@@ -97,7 +97,7 @@ def _stored_forecasts(
     forecasts = []
     for name, source in stored:
         if isinstance(source, xr.DataArray):
-            source = source.to_dataset(name=source.name or name)
+            source = source.to_dataset(name=source.name or "map")
         source = source if isinstance(source, xr.Dataset) else Path(source)
         forecasts.append(stored_forecast(name, source, cube, days, settings))
     return forecasts

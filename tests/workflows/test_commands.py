@@ -205,6 +205,7 @@ def test_the_engine_is_chosen_by_name(synthetic_cube, trained_model, monkeypatch
     engines, make = [], Mapper.map
     monkeypatch.setattr(Mapper, "map", lambda self, *given: engines.append(self.engine.method) or make(self, *given))
     cube = xr.load_dataset(synthetic_cube).isel(y=slice(14, 26), x=slice(20, 32))
+    cube.burned_areas[-1, 5, 5] = 1
     options = {"days": "2021-07-31", "baselines": False, "tolerance": 0}
     slow, fast = (evaluate(cube, trained_model, engine=name, **options) for name in ("patchwise", "shared"))
     assert engines == ["patchwise", "shared"] and slow.days["mean"][0] == approx(fast.days["mean"][0], abs=1e-5)

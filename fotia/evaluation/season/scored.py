@@ -12,12 +12,11 @@ from fotia.base.progress import progress
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.daily.day_statistics import FireRanks
-from fotia.evaluation.daily.one_day import day_counts
 from fotia.evaluation.daily.regions import read_regions
 from fotia.evaluation.daily.scoring import ScoredDay, Scorer
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.bootstrap import Bootstrap
-from fotia.evaluation.season.view import View
+from fotia.evaluation.season.view import Tally, View
 from fotia.evaluation.settings import ScoringSettings
 
 
@@ -30,8 +29,7 @@ class Season:
     wanted: list[date]
     # The days whose fires are known, in order.
     days: list[ScoredDay]
-    _counts: dict[FireRanks, dict[str, float]] = field(default_factory=dict)
-    _views: dict[tuple[str, tuple[FireRanks, ...]], View] = field(default_factory=dict)
+    tallies: dict[tuple[FireRanks, ...], Tally] = field(default_factory=dict)
 
     @cached_property
     def forecasts(self) -> dict[str, Forecast]:
@@ -57,14 +55,7 @@ class Season:
         """On the forecast's own days and cells, or on those shared with one other forecast or with all."""
         names = [name, *shared_with]
         found = {day: ranks for day in self.days_of(*names) if (ranks := day.on_cells_of(name, names)).cells}
-        view = View(self, name, list(found), list(found.values()))
-        # Most sets of forecasts cover the same, and then share what their view has computed.
-        return self._views.setdefault((name, tuple(view.ranks)), view)
-
-    def counts_of(self, ranks: FireRanks, day: ScoredDay) -> dict[str, float]:
-        if ranks not in self._counts:
-            self._counts[ranks] = day_counts(ranks, day.fires, self.settings.all_areas)
-        return self._counts[ranks]
+        return View(self, name, list(found), list(found.values()))
 
 
 def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[int] = ()) -> list[date]:

@@ -1,18 +1,27 @@
 """One forecast over some days and cells: all that a measure is computed from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks
+from fotia.evaluation.daily.one_day import day_counts
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.season.bootstrap import Resampled
 from fotia.evaluation.season.pooled import PooledRanks
 
 if TYPE_CHECKING:
     from fotia.evaluation.season.scored import Season
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The costly part of a view, which views of the same days and cells share."""
+
+    counts: dict[str, np.ndarray]
+    pooled: PooledRanks
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +32,9 @@ class View:
     name: str
     days: list[ScoredDay]
     ranks: list[FireRanks]
-    _columns: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __getitem__(self, count: str) -> np.ndarray:
-        if count not in self._columns:
-            self._columns[count] = np.array([counts[count] for counts in self._counts], float)
-        return self._columns[count]
+        return self._tally.counts[count] if self.days else np.empty(0)
 
     def ratio(self, parts: np.ndarray, wholes: np.ndarray, on: np.ndarray | bool = True) -> Resampled:
         """The sum of the parts over the sum of the wholes, of the days that `on` marks."""
@@ -43,10 +49,19 @@ class View:
     def is_quiet(self) -> np.ndarray:
         return np.array([day.fires.is_quiet for day in self.days], bool)
 
-    @cached_property
+    @property
     def pooled(self) -> PooledRanks:
-        return PooledRanks(self.statistics, self.season.bootstrap)
+        return self._tally.pooled
 
     @cached_property
-    def _counts(self) -> list[dict[str, float]]:
-        return [self.season.counts_of(ranks, day) for ranks, day in zip(self.ranks, self.days, strict=True)]
+    def _tally(self) -> Tally:
+        key = tuple(self.ranks)
+        if key not in self.season.tallies:
+            self.season.tallies[key] = self._count()
+        return self.season.tallies[key]
+
+    def _count(self) -> Tally:
+        areas = self.season.settings.all_areas
+        rows = [day_counts(ranks, day.fires, areas) for ranks, day in zip(self.ranks, self.days, strict=True)]
+        counts = {name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())}
+        return Tally(counts, PooledRanks(self.statistics, self.season.bootstrap))

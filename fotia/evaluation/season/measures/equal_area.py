@@ -31,8 +31,8 @@ def recall_per_fire_at_area(view: View, areas: Sequence[float]) -> list[Resample
     Source: the cumulative gains curve, with each pixel weighing one over the size of its fire.
     Missing values: a fire's size is that of its scored pixels, and one without any is left out.
     Example:
-        >>> view = view_of([[0.9, 0.9, 0.9, 0.1, 0.1]], fires=[[1, 1, 1, 0, 1]])
-        >>> recall_per_fire_at_area.compute(view, [60])[0].value
+        >>> view = view_of([[0.9, 0.9, 0.9, 0.1, 0.1, 0.1]], fires=[[1, 1, 1, 0, 1, 0]])
+        >>> recall_per_fire_at_area.compute(view, [50])[0].value
         0.5
     """
     return [view.ratio(view[f"fires_caught_{number_key(area)}"], view["fires"]) for area in areas]

@@ -19,7 +19,7 @@ Rows = Sequence[Sequence[float]]
 
 
 def view_of(chances: Rows, fires: Rows, climatology: Rows | None = None) -> View:
-    """A forecast on one line of cells. Each row is a day; a cell is flagged above 0.5, and 1 marks a fire pixel."""
+    """A forecast on one line of cells, at an area of 50%. A row is a day, and 1 marks a fire pixel."""
     layers = {"maps": chances, "fires": fires} | ({"climatology": climatology} if climatology else {})
     days, cells = np.shape(fires)
     # A grid needs two rows, so a second one lies off the mask.
@@ -35,4 +35,4 @@ def view_of(chances: Rows, fires: Rows, climatology: Rows | None = None) -> View
     forecasts = [Forecast("maps", "maps", CubeVariable(cube, "maps"), meaning)]
     if climatology:
         forecasts.append(Forecast("climatology", "climatology", CubeVariable(cube, "climatology"), meaning))
-    return score_season(cube, forecasts, cube.days, ScoringSettings(), Cache(None)).view("maps")
+    return score_season(cube, forecasts, cube.days, ScoringSettings(areas=[50]), Cache(None)).view("maps")
