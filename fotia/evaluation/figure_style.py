@@ -19,8 +19,13 @@ from matplotlib.patches import Patch
 from fotia.datacube.cube import NO_CLASS, Cube
 from fotia.datacube.grid import Grid
 
-INK, MUTED, RULE = "#1d2733", "#5b6775", "#dde2e8"
-SEA, UNSCORED, COAST, FIRE = "#e3eef6", "#d9d9d6", "#55616e", "#00c2ff"
+INK = "#1d2733"
+MUTED = "#5b6775"
+RULE = "#dde2e8"
+SEA = "#e3eef6"
+UNSCORED = "#d9d9d6"
+COAST = "#55616e"
+FIRE = "#00c2ff"
 DPI = 130
 
 _CORINE_SEA = 44
@@ -103,9 +108,12 @@ def draw_map(
     burned: np.ndarray | None = None,
 ) -> Figure:
     """A (y, x) map, NaN where it has no value. A new colour starts at each limit; `labels` names the colours."""
-    land, colours, aspect = land_of(cube, day), danger_colours(len(limits) + 1), cell_aspect(cube.grid)
+    land = land_of(cube, day)
+    colours = danger_colours(len(limits) + 1)
+    aspect = cell_aspect(cube.grid)
     palette = np.vstack([colours, rgb(SEA), rgb(UNSCORED)])
-    steps = np.where(np.isnan(values), len(colours) + land, np.digitize(values, np.array(limits, values.dtype)))
+    backdrop = np.where(land, len(colours) + 1, len(colours))
+    steps = np.where(np.isnan(values), backdrop, np.digitize(values, np.array(limits, values.dtype)))
     height = float(np.clip(7.2 * aspect * land.shape[0] / land.shape[1], 3.2, 8))
     with house_style():
         figure = Figure(figsize=(10, height + 0.9))
@@ -135,13 +143,17 @@ def rgb(colour: str) -> np.ndarray:
 
 
 def _label_axes(axes: Axes, grid: Grid) -> None:
-    to_cell, km = ~grid.transform, grid.crs.axis_info[0].unit_conversion_factor / 1000
+    to_cell = ~grid.transform
+    km = grid.crs.axis_info[0].unit_conversion_factor / 1000
     for axis, centres, step, start, signs in (
         (axes.xaxis, grid.x, to_cell.a, to_cell.c, "WE"),
         (axes.yaxis, grid.y, to_cell.e, to_cell.f, "SN"),
     ):
         low, high = centres.min(), centres.max()
         ticks = [tick for tick in mpl.ticker.MaxNLocator(5).tick_values(low, high) if low <= tick <= high]
-        texts = [f"{abs(t):g}°{signs[int(t >= 0)]}" if grid.crs.is_geographic else f"{t * km:g} km" for t in ticks]
+        texts = [
+            f"{abs(t):g}°{signs[0] if t < 0 else signs[1]}" if grid.crs.is_geographic else f"{t * km:g} km"
+            for t in ticks
+        ]
         axis.set_ticks([tick * step + start - 0.5 for tick in ticks], texts)
     axes.spines[:].set_visible(True)

@@ -22,7 +22,8 @@ def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
     """Ranked by mean calibrated probability. A district without mapped land comes last, with no values."""
     classes = product["danger_class"].values[0]
     mapped = classes > 0
-    which, count = districts.cells[mapped], len(districts.names) + 1
+    which = districts.cells[mapped]
+    count = len(districts.names) + 1
 
     def total(weights: np.ndarray) -> np.ndarray:
         return np.bincount(which, weights, count)[1:]

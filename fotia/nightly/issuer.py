@@ -34,7 +34,8 @@ class Clock:
         """A given time without a zone is in the region's."""
         now = given or datetime.now().astimezone()
         now = now.replace(tzinfo=now.tzinfo or settings.timezone, microsecond=0).astimezone(settings.timezone)
-        return cls(now, now.date() + timedelta(int(now.hour >= settings.deadline_hour)), given is not None)
+        first_coming = now.date() if now.hour < settings.deadline_hour else now.date() + timedelta(1)
+        return cls(now, first_coming, rehearsal=given is not None)
 
 
 class Issuer:
@@ -48,15 +49,23 @@ class Issuer:
         engine: EngineSettings | None,
         clock: Clock,
     ) -> None:
-        self._cube, self._model, self._calibration, self._archive = cube, model, calibration, archive
-        self._mapper, self._settings, self._clock = Mapper(cube, engine), settings, clock
+        self._cube = cube
+        self._model = model
+        self._calibration = calibration
+        self._archive = archive
+        self._mapper = Mapper(cube, engine)
+        self._settings = settings
+        self._clock = clock
         self._weather = stored_offers(cube.stack, weather.NAME)
-        self._districts = districts = settings.districts and Districts.read(settings.districts, cube.grid)
-        self._setup = digest(calibration, settings.title, *((districts.names, districts.cells) if districts else ()))
+        self._districts = Districts.read(settings.districts, cube.grid) if settings.districts else None
+        districts = (self._districts.names, self._districts.cells) if self._districts else ()
+        self._setup = digest(calibration, settings.title, *districts)
 
     def issue(self, day: date) -> tuple[Issue, bool]:
         """The day's latest issue, and whether it was written now."""
-        fwi, latest, old_forecast = self._fwi(day), self._archive.latest(day), self._old_forecast(day)
+        fwi = self._fwi(day)
+        latest = self._archive.latest(day)
+        old_forecast = self._old_forecast(day)
         inputs_hash = digest(self._mapper.inputs_hash(self._model, day), fwi, self._setup, old_forecast)
         if latest and latest.inputs_hash == inputs_hash:
             return latest, False
@@ -73,10 +82,8 @@ class Issuer:
 
     def _old_forecast(self, day: date) -> str:
         """What the products must say if a coming day's weather is not from tonight's forecast."""
-        made, eve = (
-            self._weather[day].forecast_on if day in self._weather else None,
-            self._clock.first_coming - timedelta(1),
-        )
+        made = self._weather[day].forecast_on if day in self._weather else None
+        eve = self._clock.first_coming - timedelta(1)
         if made is None or made >= eve or day <= eve:
             return ""
         if (eve - made).days > self._settings.forecast_max_age:
@@ -96,15 +103,16 @@ class Issuer:
     def _record(
         self, day_map: DayMap, fwi: np.ndarray | None, old_forecast: str, inputs_hash: str, number: int
     ) -> Issue:
-        clock, late = self._clock, day_map.day < self._clock.first_coming
+        clock = self._clock
+        late = day_map.day < clock.first_coming
         unreached = 0 if fwi is None else np.count_nonzero(np.isnan(fwi) & day_map.mask)
-        remarks = {
-            "A rehearsal, not a real issue: its time was set by hand.": clock.rehearsal,
-            old_forecast: bool(old_forecast),
-            day_map.attributes["notes"]: bool(day_map.attributes["notes"]),
-            f"{unreached:,} mapped cells have no FWI, and may have no weather either.": bool(unreached),
-            "Made after the day had begun, to make up for a missed night.": late,
-        }
+        notes = [
+            "A rehearsal, not a real issue: its time was set by hand." if clock.rehearsal else "",
+            old_forecast,
+            day_map.attributes["notes"],
+            f"{unreached:,} mapped cells have no FWI, and may have no weather either." if unreached else "",
+            "Made after the day had begun, to make up for a missed night." if late else "",
+        ]
         counts = np.bincount(self._calibration.danger_class(day_map.mean), minlength=len(CLASS_NAMES) + 1)[1:]
         return Issue(
             day=day_map.day,
@@ -114,6 +122,6 @@ class Issuer:
             rehearsal=clock.rehearsal,
             model_hash=self._model.hash,
             inputs_hash=inputs_hash,
-            notes=[remark for remark, applies in remarks.items() if applies],
+            notes=[note for note in notes if note],
             class_shares=(counts / counts.sum()).tolist(),
         )

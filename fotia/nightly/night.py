@@ -91,9 +91,8 @@ def run_nightly(
             if sources and (sources.fires or sources.classes):
                 log.info("%s", append_cube(sources, cube, fwi, only="outcomes"))
     rows = [(issue.day, out / issue.folder, written, issue.late, " ".join(issue.notes)) for issue, written in issues]
-    return pd.DataFrame(rows, columns=["date", "folder", "written", "late", "notes"]).sort_values(
-        "date", ignore_index=True
-    )
+    table = pd.DataFrame(rows, columns=["date", "folder", "written", "late", "notes"])
+    return table.sort_values("date", ignore_index=True)
 
 
 def _require_weather(cube: Cube, day: date, has_sources: bool) -> None:
@@ -110,7 +109,8 @@ def _require_weather(cube: Cube, day: date, has_sources: bool) -> None:
 def _other_days(archive: Archive, held: set[date], first: date, settings: NightlySettings) -> list[date]:
     """The further coming days, then those that were missed since the first map ever."""
     further = [first + timedelta(ahead) for ahead in range(1, settings.days_ahead)]
-    earlier, began = (first - timedelta(back) for back in range(settings.catch_up_days, 0, -1)), min(archive.issues)
+    earlier = [first - timedelta(back) for back in range(settings.catch_up_days, 0, -1)]
+    began = min(archive.issues)
     missed = [day for day in earlier if day > began and day not in archive.issues]
     return [day for day in [*further, *missed] if day in held]
 

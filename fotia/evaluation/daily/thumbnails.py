@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from functools import cache
+from math import ceil
 
 import numpy as np
 from PIL import Image
@@ -12,7 +13,7 @@ _LONGEST_SIDE = 420
 
 def stride_for(shape: tuple[int, ...]) -> int:
     """A picture shows every so-many-th cell."""
-    return -(-max(shape) // _LONGEST_SIDE)
+    return ceil(max(shape) / _LONGEST_SIDE)
 
 
 class Painter:
@@ -37,7 +38,7 @@ class Painter:
 
 def halved(picture: bytes) -> bytes:
     image = Image.open(io.BytesIO(picture))
-    return _png(image.resize((-(-image.width // 2), -(-image.height // 2)), Image.Resampling.NEAREST))
+    return _png(image.resize((ceil(image.width / 2), ceil(image.height / 2)), Image.Resampling.NEAREST))
 
 
 def rgba_of(picture: bytes) -> np.ndarray:

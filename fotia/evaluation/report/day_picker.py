@@ -11,7 +11,7 @@ from fotia.evaluation import figure_style
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.daily.thumbnails import halved
 from fotia.evaluation.number_lists import number_key
-from fotia.evaluation.report.map_sheets import Backdrop
+from fotia.evaluation.report.map_sheet import Backdrop
 from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.season.verdict import count_of
 
@@ -22,7 +22,8 @@ _MOST_FIRES_A_DAY = 300
 
 
 def picker_data(evaluation: Evaluation, backdrop: Backdrop) -> dict[str, Any]:
-    season, area = evaluation.season, evaluation.season.settings.verdict_area
+    season = evaluation.season
+    area = season.settings.verdict_area
     distinct = dict.fromkeys(day.own[name].picture for name in season.forecasts for day in season.days_of(name))
     numbers = {picture: number for number, picture in enumerate(distinct)}
     rows = {(row["forecast"], row["date"].date()): row for row in evaluation.days.to_dict("records")}
@@ -57,7 +58,7 @@ def colour_keys(evaluation: Evaluation) -> list[dict[str, Any]]:
     """For each forecast: its title, and its colours with the value at which each starts."""
     keys = []
     for forecast in evaluation.season.forecasts.values():
-        limits = forecast.reading.colour_limits
+        limits = forecast.meaning.colour_limits
         colours = [f"#{colour.tobytes().hex()}" for colour in figure_style.danger_colours(len(limits) + 1)]
         labels = [f"{limit:.3g}" if len(limits) < 7 or step % 2 == 0 else "" for step, limit in enumerate(limits)]
         keys.append({"title": forecast.title, "steps": list(zip(colours, ["", *labels], strict=True))})
@@ -77,15 +78,18 @@ def _within_budget(pictures: list[bytes]) -> list[bytes]:
 
 def _fire_marks(day: ScoredDay, stride: int) -> np.ndarray:
     """(fire, [x, y, radius]) in a picture's pixels."""
-    fire, sizes = day.fires.fire, np.bincount(day.fires.fire)
+    fire = day.fires.fire
+    sizes = np.bincount(fire)
     centres = [np.bincount(fire, along) / sizes / stride + 0.5 for along in (day.fires.columns, day.fires.rows)]
     return np.column_stack([*centres, np.sqrt(sizes / np.pi) / stride])
 
 
 def _caught(day: ScoredDay, name: str, area: float) -> np.ndarray:
     """For each fire: 1 if at least half of its scored pixels lie in the top share of the land."""
-    own, fire = day.own[name], day.fires.fire
-    caught, scored = np.bincount(fire, np.nan_to_num(own.caught([area])[0])), np.bincount(fire, own.scored)
+    own = day.own[name]
+    fire = day.fires.fire
+    caught = np.bincount(fire, np.nan_to_num(own.caught([area])[0]))
+    scored = np.bincount(fire, own.scored)
     return ((scored > 0) & (caught >= scored / 2)).astype(int)
 
 

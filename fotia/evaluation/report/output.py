@@ -1,6 +1,6 @@
 """Writes a folder of results, and logs an evaluation to MLflow."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -54,17 +54,22 @@ def write_evaluation(evaluation: Evaluation, out: Path, command: str) -> None:
         if evaluation.spread is not None:
             write_netcdf(draft / "spread.nc", evaluation.spread.to_dataset().assign_attrs(Conventions="CF-1.8"))
         if evaluation.season.settings.report:
-            from fotia.evaluation.report.document import report_of
-
-            page, figures = report_of(evaluation)
-            write_text(draft / "report.html", page)
-            write_figures(draft, figures)
+            _write_report(draft, evaluation)
 
 
-def write_figures(folder: Path, figures: Mapping[str, bytes]) -> None:
+def write_figures(folder: Path, figures: dict[str, bytes]) -> None:
     for name, png in figures.items():
         with atomic_write(folder / "figures" / f"{name}.png") as draft:
             draft.write_bytes(png)
+
+
+def write_report_figures(folder: Path, evaluation: Evaluation, only: Collection[str]) -> None:
+    """Some of the report's figures, without the report."""
+    from fotia.evaluation.report.contents import charts_of, sections_of
+    from fotia.evaluation.report.figure_files import write_charts
+
+    charts = charts_of(sections_of(evaluation))
+    write_charts(folder, {name: chart for name, chart in charts.items() if name in only})
 
 
 def log_evaluation(evaluation: Evaluation, out: Path | None, command: str, training_runs: Sequence[str]) -> None:
@@ -80,6 +85,16 @@ def log_evaluation(evaluation: Evaluation, out: Path | None, command: str, train
         for file in [out / "summary.json", out / "days.csv", out / "report.html"] if out else []:
             if file.exists():
                 run.log_file(file)
+
+
+def _write_report(folder: Path, evaluation: Evaluation) -> None:
+    from fotia.evaluation.report.contents import charts_of, sections_of
+    from fotia.evaluation.report.document import report_page
+    from fotia.evaluation.report.figure_files import write_charts
+
+    sections = sections_of(evaluation)
+    pngs = write_charts(folder, charts_of(sections))
+    write_text(folder / "report.html", report_page(evaluation, sections, pngs))
 
 
 def _other_results(out: Path, command: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Sheets of maps, a row for each forecast and a column for each day, and the choice of those days."""
+"""Sheets of maps, a row for each forecast and a column for each day."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,12 +15,16 @@ from fotia.evaluation import figure_style
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.daily.thumbnails import rgba_of, stride_for
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.report.charts import WIDTH, short
+from fotia.evaluation.report.chart_style import WIDTH, short
 from fotia.evaluation.season.scored import Season
 
-_NO_FIRE_DAYS, _FIRE_DAYS, _MOST_CHOSEN_DAYS, _MOST_ROWS = 6, 4, 11, 8
+_MOST_COLUMNS = 11
+_MOST_ROWS = 8
 # In inches.
-_LEGEND_WIDTH, _ROW_GAP, _COLUMN_GAP, _TOP = 0.95, 0.3, 0.05, 0.3
+_LEGEND_WIDTH = 0.95
+_ROW_GAP = 0.3
+_COLUMN_GAP = 0.05
+_TOP = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,26 +45,16 @@ class Backdrop:
         return cls(stride, figure_style.cell_aspect(season.cube.grid), colours, coast)
 
 
-def days_to_show(season: Season, leader: str) -> tuple[list[ScoredDay], list[ScoredDay]]:
-    """The no-fire days and fire days named in the settings, or else representative ones.
-
-    Those are no-fire days spread evenly from the leader's calmest map to its most alarmed, and the worst fire days.
-    """
+def named_days(season: Season) -> list[ScoredDay]:
+    """Those that the settings ask the figures to show."""
     named = set(parse_days(season.settings.show_days))
-    quiet = sorted((d for d in season.days_of(leader) if d.fires.is_quiet), key=lambda day: day.own[leader].mean)
-    quiet = [quiet[round(place)] for place in np.linspace(0, len(quiet) - 1, min(len(quiet), _NO_FIRE_DAYS))]
-    burning = sorted(
-        (d for d in season.days_of(leader) if d.fires.is_fire_day), key=lambda day: -day.fires.on_mask.sum()
-    )
-    chosen = [day for day in season.days if day.day in named]
-    quiet = [day for day in chosen if day.fires.is_quiet] or quiet
-    burning = [day for day in chosen if not day.fires.is_quiet] or burning[:_FIRE_DAYS]
-    quiet, burning = (sorted(days[:_MOST_CHOSEN_DAYS], key=lambda day: day.day) for days in (quiet, burning))
-    return quiet, burning
+    return [day for day in season.days if day.day in named]
 
 
-def map_sheet(season: Season, backdrop: Backdrop, days: Sequence[ScoredDay]) -> Figure:
+def map_sheet(season: Season, days: Sequence[ScoredDay]) -> Figure:
     """One axes in inches holds every map, which draws many times faster than an axes for each."""
+    backdrop = Backdrop.of(season)
+    days = days[:_MOST_COLUMNS]
     forecasts = [f for f in season.forecasts.values() if f.kind not in ("member", "climatology")][:_MOST_ROWS]
     forecasts = forecasts or list(season.forecasts.values())
     rows, columns = backdrop.colours.shape[:2]
@@ -103,7 +97,7 @@ def _painted(backdrop: Backdrop, day: ScoredDay, forecast: Forecast) -> np.ndarr
 
 
 def _colour_key(axes: Axes, forecast: Forecast, left: float, top: float, height: float) -> None:
-    limits = forecast.reading.colour_limits
+    limits = forecast.meaning.colour_limits
     extent = left, left + 0.13, top + height, top
     axes.imshow(
         figure_style.danger_colours(len(limits) + 1)[::-1, None], extent=extent, aspect="auto", interpolation="nearest"

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from fotia import FotiaError
-from fotia.evaluation import day_picker, report
 from fotia.evaluation.daily.thumbnails import rgba_of
-from fotia.evaluation.report.map_sheets import Backdrop
+from fotia.evaluation.report import day_picker, document
+from fotia.evaluation.report.map_sheet import Backdrop
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily, season
 
@@ -111,11 +111,11 @@ def test_results_are_replaced_whole_and_only_their_own(written, tmp_path, monkey
     def files():
         return {file.relative_to(out).as_posix(): file.read_bytes() for file in out.rglob("*") if file.is_file()}
 
-    def full_disk(evaluation):
+    def full_disk(*_):
         raise OSError("No space left on device")
 
     before = files()
-    monkeypatch.setattr(report, "report_of", full_disk)
+    monkeypatch.setattr(document, "report_page", full_disk)
     with pytest.raises(FotiaError, match="No space"):
         evaluate(cube_of(fires, cover), maps=daily(scores), out=out)
     assert files() == before
