@@ -50,10 +50,11 @@ def trained_model(name: str, seamless: bool = False, members: int = 1) -> Path:
 
 def sevenfold(name: str, seamless: bool = False) -> Path:
     """Seven copies of a trained model, which take as long to map as seven members do."""
-    from fotia.forecast.model import load_model, save_model
+    from fotia.forecast.learners.network import save_networks
+    from fotia.forecast.model import load_model
 
     model = load_model(trained_model(name, seamless))
     path = model.path.with_name(f"{model.name}-seven-times")
     if not path.exists():
-        save_model(path, model.networks * 7, model.features, model.training)
+        save_networks(path, model.networks * 7, model.features, model.training)
     return path

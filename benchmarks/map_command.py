@@ -16,8 +16,10 @@ from fotia.forecast.engine import predict
 
 
 def run(quick: bool) -> list[Result]:
-    cube, day = open_cube(training_cube() if quick else full_cube()), parse_day(FULL_DAY)
-    model, shape = load_model(sevenfold("convlstm", seamless=True)), cube.grid.shape
+    cube = open_cube(training_cube() if quick else full_cube())
+    day = parse_day(FULL_DAY)
+    model = load_model(sevenfold("convlstm", seamless=True))
+    shape = cube.grid.shape
     inputs = model.features.read(InputReader(cube), day)
     daily, static = model.features.window(inputs, slice(0, shape[0]), shape, model.networks[0].patch // 2)
     engine = best_time(lambda: predict(model.networks, daily, static, cube.mask(day)), repeats=1)

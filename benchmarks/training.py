@@ -14,7 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from benchmarks.inputs import training_cube
 from benchmarks.measure import WORK, Result, best_time
 from fotia import open_cube
-from fotia.forecast.members import Members, network_input
+from fotia.forecast.learners.members import Members, network_input
 from fotia.forecast.networks import build_network
 from fotia.forecast.samples.patches import Samples, load_samples
 from fotia.forecast.samples.settings import Sampling
@@ -57,7 +57,8 @@ def one_epoch(module: pl.LightningModule, loader: DataLoader | None = None) -> N
 def compare(name: str, positives: int) -> Result:
     settings = TrainSettings(sampling=Sampling(max_positives=positives))
     networks = [build_network(name, 25) for _ in range(MEMBERS)]
-    cube, cache = open_cube(training_cube()), WORK / ".fotia-samples"
+    cube = open_cube(training_cube())
+    cache = WORK / ".fotia-samples"
     samples = load_samples(cube, settings.years, settings.sampling, networks[0].history, 25, cache)
     members = Members(networks, samples, settings)
     with TemporaryDirectory(dir=WORK) as folder:

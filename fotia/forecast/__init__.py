@@ -1,1 +1,1 @@
-"""Networks, their training, and the maps they make."""
+"""Models, their training, and the maps they make."""

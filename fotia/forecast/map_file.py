@@ -1,6 +1,7 @@
 """A day's map as a CF netCDF file."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +10,9 @@ import numpy as np
 import xarray as xr
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import READ_ERRORS, netcdf_lock, open_store
+from fotia.datacube.stack import Stack
 from fotia.forecast.mapper import DayMap
 
 FORMAT_VERSION = 1
@@ -29,9 +32,7 @@ def map_variable(dims: tuple[str, ...], values: np.ndarray, long_name: str, **at
 def map_dataset(day_map: DayMap) -> xr.Dataset:
     """`fire_probability` is the members' mean; `member_probability` is there when there are several."""
     mean = day_map.on_grid(day_map.mean)[None]
-    variables = {
-        "fire_probability": map_variable(("time", "y", "x"), mean, "fire probability as the network scores it")
-    }
+    variables = {"fire_probability": map_variable(("time", "y", "x"), mean, "fire probability as the model scores it")}
     coordinates = day_map.grid.coordinates()
     variables["spatial_ref"] = coordinates.pop("spatial_ref")
     coordinates["time"] = xr.Variable(
@@ -54,13 +55,23 @@ def map_dataset(day_map: DayMap) -> xr.Dataset:
     return xr.Dataset(variables, coordinates, attributes | day_map.attributes)
 
 
-def stored_attributes(path: Path) -> dict[str, object] | None:
-    """A map file's global attributes; None if it is absent or unreadable."""
-    try:
-        with netcdf_lock, open_store(path) as stored:
-            return dict(stored.attrs)
-    except FotiaError:
-        return None
+@dataclass(frozen=True)
+class MapOrigin:
+    """What a file says that it was made from. Without a grid it is no map."""
+
+    model_hash: str | None
+    inputs_hash: str | None
+    grid: Grid | None
+
+
+def stored_origin(path: Path) -> MapOrigin | None:
+    """None if the file is absent or unreadable."""
+    with suppress(FotiaError), netcdf_lock, open_store(path) as stored:
+        grid = None
+        with suppress(FotiaError):
+            grid = Stack(stored).grid
+        return MapOrigin(stored.attrs.get("model_hash"), stored.attrs.get("inputs_hash"), grid)
+    return None
 
 
 def stored_members(path: Path, inputs_hash: str, mask: np.ndarray) -> np.ndarray | None:

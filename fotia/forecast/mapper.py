@@ -1,7 +1,8 @@
 """Runs models on a cube, day after day."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -14,9 +15,6 @@ from fotia.datacube.inputs import DayInputs, InputReader
 from fotia.forecast.model import Model
 from fotia.forecast.settings import EngineSettings
 
-# The features of this many cells are in memory at once: 115 channels and days of them take 0.7 GB.
-_CELLS_PER_BAND = 1_500_000
-
 
 @dataclass(frozen=True)
 class DayMap:
@@ -26,7 +24,7 @@ class DayMap:
     grid: Grid
     mask: np.ndarray
     members: np.ndarray
-    # For the map file: model_hash, inputs_hash, tolerance, depth, precision, notes and so on.
+    # For the map file: model_hash, inputs_hash, notes, the years that the model saw, and how it was computed.
     attributes: dict[str, Any]
 
     @cached_property
@@ -47,58 +45,49 @@ class Mapper:
     """
 
     def __init__(self, cube: Cube, engine: EngineSettings | None = None) -> None:
-        self.cube, self.engine = cube, engine or EngineSettings()
+        self.cube = cube
+        self.engine = engine or EngineSettings()
         self._reader = InputReader(cube)
+        self._place = cube.grid.y, cube.grid.x, cube.grid.crs.to_wkt()
+        self._fitting: set[str] = set()
+        # By the model's hash, and for one day only.
+        self._inputs: dict[str, DayInputs] = {}
+        self._mapped: set[date] = set()
+
+    def inputs(self, model: Model, day: date) -> DayInputs:
+        if model.hash not in self._fitting:
+            model.features.require_in(self.cube)
+            self._fitting.add(model.hash)
+        self._inputs = {key: inputs for key, inputs in self._inputs.items() if inputs.day == day}
+        if model.hash not in self._inputs:
+            self._inputs[model.hash] = model.features.read(self._reader, day)
+        return self._inputs[model.hash]
 
     def inputs_hash(self, model: Model, day: date) -> str:
-        """Equal for two maps only if model, input values, mask, grid and accuracy are. Runs no network."""
-        return self._hash(model, self._inputs(model, day))
+        """Equal for two maps only if model, input values, mask, grid and accuracy are. Makes no map."""
+        inputs = self.inputs(model, day)
+        accuracy = self.engine.method, self.engine.tolerance
+        return digest(model.hash, inputs.digest, inputs.notes, self.cube.mask(day), *self._place, *accuracy)
 
     def notes(self, model: Model, day: date) -> list[str]:
         """Which of the day's inputs are carried forward or left as gaps, in words."""
-        return self._inputs(model, day).notes
+        return self.inputs(model, day).notes
 
     def map(self, model: Model, day: date) -> DayMap:
-        from fotia.forecast.engine import predict
-
-        inputs, mask, engine = self._inputs(model, day), self.cube.mask(day), self.engine
-        members = np.empty((model.members, np.count_nonzero(mask)), np.float32)
-        done, records = 0, []
-        for rows in _bands(mask):
-            daily, static = model.features.window(inputs, rows, mask.shape, model.networks[0].patch // 2)
-            with self._reader.reading_ahead():
-                band = predict(model.networks, daily, static, mask[rows], **engine.model_dump(exclude={"scheduler"}))
-            del daily, static
-            members[:, done : done + band.probability.shape[1]] = band.probability
-            done += band.probability.shape[1]
-            records.append((band.depth, band.precision, band.checked_error))
-        depths, precisions, errors = zip(*records, strict=True)
+        inputs = self.inputs(model, day)
+        mask = self.cube.mask(day)
+        # Reading ahead pays in a run of days, and would double the reading for a single one.
+        is_in_a_run = day - timedelta(1) in self._mapped
+        with self._reader.reading_ahead() if is_in_a_run else nullcontext():
+            scores = model.predictor.scores(inputs, mask, self.engine)
+        self._mapped.add(day)
+        years = model.training.years
         attributes = {
             "model_hash": model.hash,
-            "inputs_hash": self._hash(model, inputs),
-            "engine": engine.method,
-            "tolerance": engine.tolerance,
-            "depth": ", ".join(sorted({"exact" if depth is None else str(depth) for depth in depths})),
-            "precision": ", ".join(sorted(set(precisions))),
-            "checked_error": max(errors),
+            "inputs_hash": self.inputs_hash(model, day),
+            "training_years": ",".join(map(str, years.train)),
+            "validation_years": ",".join(map(str, years.validation)),
+            **scores.method,
             "notes": " ".join(inputs.notes),
         }
-        return DayMap(day, self.cube.grid, mask, members, attributes)
-
-    def _inputs(self, model: Model, day: date) -> DayInputs:
-        model.features.require_in(self.cube)
-        return model.features.read(self._reader, day)
-
-    def _hash(self, model: Model, inputs: DayInputs) -> str:
-        grid, engine = self.cube.grid, self.engine
-        cells = self.cube.mask(inputs.day), grid.y, grid.x, grid.crs.to_wkt()
-        return digest(model.hash, inputs.digest, inputs.notes, *cells, engine.method, engine.tolerance)
-
-
-def _bands(mask: np.ndarray) -> list[slice]:
-    """Runs of rows that together hold the whole mask."""
-    used = np.flatnonzero(mask.any(axis=1))
-    first, end = int(used[0]), int(used[-1]) + 1
-    height = max(32, _CELLS_PER_BAND // mask.shape[1])
-    bands = (slice(top, min(top + height, end)) for top in range(first, end, height))
-    return [rows for rows in bands if mask[rows].any()]
+        return DayMap(day, self.cube.grid, mask, scores.members, attributes)

@@ -1,7 +1,6 @@
 """Daily maps, to files or to memory."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -22,8 +21,8 @@ from fotia.datacube.grid import Grid
 from fotia.datacube.inputs import MissingInput
 from fotia.datacube.netcdf import write_netcdf
 from fotia.datacube.profile import ProfileLike
-from fotia.datacube.stack import Source, Stack
-from fotia.forecast.map_file import map_dataset, map_path, stored_attributes
+from fotia.datacube.stack import Source
+from fotia.forecast.map_file import MapOrigin, map_dataset, map_path, stored_origin
 from fotia.forecast.mapper import Mapper
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings
@@ -77,9 +76,13 @@ def write_maps(
     model.features.require_in(cube)
     wanted = _days(days, cube)
     with exclusive(folder / "maps"):
+        made_from = {}
         for day in wanted:
-            require_own(map_path(folder, day), partial(_other_map, model=model, grid=cube.grid), overwrite=overwrite)
-        work = over_days(partial(_write_days, cube, model, settings, folder), wanted, settings.scheduler)
+            path = map_path(folder, day)
+            if origin := stored_origin(path):
+                require_own(path, partial(_other_map, origin, model, cube.grid), overwrite=overwrite)
+                made_from[day] = origin.inputs_hash
+        work = over_days(partial(_write_days, cube, model, settings, folder, made_from), wanted, settings.scheduler)
         outcomes = dict(sorted(progress(work, "Mapping", len(wanted))))
     if missing := {day: cause for day, cause in outcomes.items() if isinstance(cause, str)}:
         done = len(outcomes) - len(missing)
@@ -100,32 +103,33 @@ def _days(days: Days, cube: Cube) -> list[date]:
     return parse_days(text.lower().replace("latest", str(cube.days[-1])) for text in day_ranges(days))
 
 
-def _other_map(path: Path, model: Model, grid: Grid) -> str | None:
-    try:
-        stored = Stack(path)
-    except FotiaError:
-        # A damaged map is made again, but a readable file that is no map belongs to somebody.
-        return None if stored_attributes(path) is None else "is not a map"
-    with closing(stored):
-        is_own = stored.attrs.get("model_hash") == model.hash and stored.grid.matches(grid)
+def _other_map(origin: MapOrigin, model: Model, grid: Grid, path: Path) -> str | None:
+    """A damaged map is made again, but a readable file that is no map belongs to somebody."""
+    if origin.grid is None:
+        return "is not a map"
+    is_own = origin.model_hash == model.hash and origin.grid.matches(grid)
     return None if is_own else "was not made by this model on this grid"
 
 
 def _write_days(
-    cube: Cube, model: Model, settings: EngineSettings, folder: Path, days: Sequence[date]
+    cube: Cube,
+    model: Model,
+    settings: EngineSettings,
+    folder: Path,
+    made_from: dict[date, str | None],
+    days: Sequence[date],
 ) -> Iterator[tuple[date, bool | str]]:
-    """For each day: whether a file was written, or why none can be."""
+    """For each day: whether a file was written, or why none can be. `made_from` is each file's `inputs_hash`."""
     mapper = Mapper(cube, settings)
     for day in days:
-        path = map_path(folder, day)
         try:
-            stale = (stored_attributes(path) or {}).get("inputs_hash") != mapper.inputs_hash(model, day)
+            stale = made_from.get(day) != mapper.inputs_hash(model, day)
         except MissingInput as error:
             yield day, str(error)
             continue
         if stale:
             day_map = mapper.map(model, day)
-            write_netcdf(path, map_dataset(day_map))
+            write_netcdf(map_path(folder, day), map_dataset(day_map))
             if notes := day_map.attributes["notes"]:
                 log.info("%s: %s", day, notes)
         yield day, stale

@@ -1,31 +1,27 @@
-"""A trained forecast model: its networks, its features, and how it was trained."""
+"""A trained forecast model of any kind: its features, what turns them into a map, and how it was trained."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from fotia.base.digest import digest
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import FotiaError, listed
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import InputReader, MissingInput
 from fotia.datacube.profile import Profile
 from fotia.forecast.features import Features
+from fotia.forecast.kinds.network import NetworkPredictor, OwnNetwork
+from fotia.forecast.predictor import Predictor
 from fotia.forecast.samples.settings import Years
-from fotia.learning.bundle import Bundle, open_bundle, save_bundle
+from fotia.learning.bundle import Bundle, open_bundle, write_bundle
 
 if TYPE_CHECKING:
     from torch.nn import Module
-
-    from fotia.forecast.networks import Network
-
-# A user's own network, or what makes it from the number of channels. A bare module sees one day's 25 x 25 patch.
-OwnNetwork = Union["Module", Callable[[int], "Module"]]
 
 KIND = "forecast"
 
@@ -55,14 +51,29 @@ def day_fingerprint(cube: Cube, day: date) -> str | None:
     return digest(inputs.digest, cube.mask(day), fires and fires.burned)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
-    """Opening one imports no torch; its networks are built on first use."""
+    """A trained model, as `train` and `load_model` give it. Its weights are read when it first makes a map.
+
+    Example:
+        model = fotia.load_model("model")
+        print(model, model.training.years.train, model.score_table())
+    """
 
     bundle: Bundle
     features: Features
     training: Training
-    factory: OwnNetwork | None = None
+    predictor: Predictor
+
+    def __repr__(self) -> str:
+        kind = self.training.settings.get("network") if self.learner == "network" else self.learner
+        members = f"{self.members} members of " if self.members > 1 else ""
+        years = listed(self.training.years.train, 3)
+        return f"<Model {self.name}: {members}{kind}, {len(self.features.channels)} features, trained on {years}>"
+
+    @property
+    def learner(self) -> str:
+        return _learner_of(self.bundle)
 
     @property
     def path(self) -> Path:
@@ -84,47 +95,38 @@ class Model:
         """The scores on the validation and test samples."""
         return pd.DataFrame(self.training.scores, dtype=float).T
 
-    @cached_property
-    def networks(self) -> list["Network"]:
-        from fotia.forecast.networks import rebuild
-
-        description = self.bundle.model["network"]
-        if description is None and self.factory is None:
-            raise FotiaError(
-                f"The network of {self.path} is its author's own code, which a model never holds. "
-                "Open it from Python: fotia.load_model(path, network=make_network)."
-            )
-        with explaining(
-            f"The weights of {self.path} do not fit its network", RuntimeError, LookupError, TypeError, ValueError
-        ):
-            channels = len(self.features.channels)
-            networks = [
-                own_network(self.factory, channels) if self.factory else rebuild(description)
-                for _ in range(self.members)
-            ]
-            for member, network in enumerate(networks):
-                network.load_state_dict(self.bundle.weights(member))
-        return [network.eval() for network in networks]
-
-
-def own_network(factory: OwnNetwork, channels: int) -> "Network":
-    from fotia.forecast.networks import Network
-
-    module = factory(channels)
-    return module if isinstance(module, Network) else Network(module)
+    @property
+    def networks(self) -> list["Module"]:
+        """The PyTorch module of each member."""
+        if not isinstance(self.predictor, NetworkPredictor):
+            raise FotiaError(f"{self.path} is no network: its learner is {self.learner}.")
+        return [*self.predictor.networks]
 
 
 def load_model(path: Model | str | Path, network: OwnNetwork | None = None) -> Model:
-    """Open a model. `network` is needed only for one whose network has layers that fotia cannot describe."""
+    """Open a model's folder.
+
+    `network` is needed only for a network with layers that fotia cannot describe: the module, which is copied and
+    left as it is, or the function that makes it.
+
+    Example:
+        print(fotia.load_model("model"))
+    """
     if isinstance(path, Model):
-        return path
+        return path if network is None else load_model(path.path, network)
     bundle = open_bundle(Path(path), KIND)
     features = Features.of(bundle.model.get("features"), bundle.path)
-    return Model(bundle, features, Training.of(bundle.training, bundle.path), network)
+    training = Training.of(bundle.training, bundle.path)
+    return Model(bundle, features, training, NetworkPredictor(bundle, features, network))
 
 
-def save_model(path: Path, networks: Sequence["Network"], features: Features, training: Training) -> None:
-    from fotia.forecast.networks import describe
+def write_model(
+    folder: Path, files: Mapping[str, bytes], description: dict[str, Any], features: Features, training: Training
+) -> None:
+    """Fill a draft folder with a file for each member, and with what their predictor needs to know besides."""
+    model = description | {"features": features.model_dump(mode="json")}
+    write_bundle(folder, KIND, files, model, training.model_dump(mode="json"))
 
-    model = {"network": describe(networks[0]), "features": features.model_dump(mode="json")}
-    save_bundle(path, KIND, [network.state_dict() for network in networks], model, training.model_dump(mode="json"))
+
+def _learner_of(bundle: Bundle) -> str:
+    return bundle.model.get("learner", "network")

@@ -9,9 +9,12 @@ def sample_scores(probability: np.ndarray, fire: np.ndarray) -> dict[str, float 
     A score whose denominator is zero is None.
     """
     flagged = probability > 0.5
-    hits, fires, others = np.count_nonzero(flagged & fire), np.count_nonzero(fire), np.count_nonzero(~fire)
+    hits = np.count_nonzero(flagged & fire)
+    fires = np.count_nonzero(fire)
+    others = np.count_nonzero(~fire)
     _, level = np.unique(-probability, return_inverse=True)
-    fires_at, all_at = np.bincount(level, fire), np.bincount(level)
+    fires_at = np.bincount(level, fire)
+    all_at = np.bincount(level)
     fires_down_to = fires_at.cumsum()
     return {
         "recall": _ratio(hits, fires),

@@ -41,6 +41,15 @@ class TrainSettings(Settings):
     cache: ConfigPath | None = Field(None, description="Where samples are kept; by default beside the model.")
     out: ConfigPath | None = Field(None, description="The new model's folder.")
 
+    def recipe(self) -> dict[str, Any]:
+        """What a model records of these settings."""
+        return self.model_dump(mode="json", exclude={"out", "cache"})
+
+    def differences(self, recorded: Mapping[str, Any]) -> list[str]:
+        """The keys in which a model's recorded recipe would give another model than these settings."""
+        other = self.of(dict(recorded)).recipe()
+        return [key for key, value in self.recipe().items() if key != "hardware" and other.get(key) != value]
+
 
 class TrainOptions(TypedDict, total=False):
     seamless: bool

@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -35,6 +36,7 @@ def test_the_map_file(run, synthetic_cube, trained_model, reference, dataset, tm
     np.testing.assert_allclose(probability, stored.member_probability.mean("member"), atol=1e-6)
     np.testing.assert_allclose(stored.member_probability, reference.member_probability, atol=1e-5)
     assert stored.model_hash == fotia.load_model(trained_model).hash
+    assert (stored.training_years, stored.validation_years) == ("2018", "2019")
     CheckSuite.load_all_available_checkers()
     report = tmp_path / "cf.txt"
     assert ComplianceChecker.run_checker(str(path), ["cf:1.8"], 0, "normal", output_filename=str(report))[0], (
@@ -52,7 +54,7 @@ def test_maps_score_the_test_samples_as_training_did(synthetic_cube, trained_mod
 
 
 def test_bands_and_layout_change_nothing(dataset, trained_model, reference, monkeypatch):
-    monkeypatch.setattr("fotia.forecast.mapper._CELLS_PER_BAND", 1)
+    monkeypatch.setattr("fotia.forecast.kinds.network._CELLS_PER_BAND", 1)
     turned = dataset.isel(y=slice(None, None, -1)).rename(y="lat", x="lon").transpose("lon", "lat", "time")
     found = fotia.predict(turned, trained_model, DAY, tolerance=0)
     np.testing.assert_allclose(found.fire_probability, reference.fire_probability, atol=1e-5)
@@ -82,6 +84,14 @@ def test_a_rerun_makes_only_what_is_missing_or_stale(dataset, trained_model, tmp
     corrected.max_t2m[-1] += 1
     assert written(corrected) == [True, True, False, True]
     assert written(corrected, tolerance=0) == [True] * 4
+
+
+def test_an_existing_map_is_opened_once(dataset, trained_model, tmp_path, monkeypatch):
+    fotia.write_maps(dataset, trained_model, DAY, tmp_path)
+    opened = Mock(wraps=xr.open_dataset)
+    monkeypatch.setattr(xr, "open_dataset", opened)
+    assert not fotia.write_maps(dataset, trained_model, DAY, tmp_path).written.any()
+    assert opened.call_count == 1
 
 
 def test_another_files_map_is_not_overwritten_unasked(synthetic_cube, trained_model, tmp_path):

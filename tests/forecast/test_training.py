@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from copy import deepcopy
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from torch import nn
 
 import fotia
 from fotia import FotiaError
-from fotia.forecast.members import Members, network_input
+from fotia.forecast.learners.members import Members, network_input
 from fotia.forecast.sample_scores import sample_scores
 from fotia.forecast.samples.patches import load_samples
 from fotia.forecast.samples.settings import Sampling, Years
@@ -71,7 +72,7 @@ def test_a_resumed_run_equals_an_unbroken_one(synthetic_cube, tmp_path, monkeypa
 
 
 def test_members_in_pieces_train_as_plain_adam_does(synthetic_cube, tmp_path, monkeypatch):
-    monkeypatch.setattr("fotia.forecast.members._CELLS_PER_PIECE", 5 * 625)
+    monkeypatch.setattr("fotia.forecast.learners.members._CELLS_PER_PIECE", 5 * 625)
     recipe = BRIEF | {"epochs": 1, "precision": "float32", "members": 2}
     model = fotia.train(synthetic_cube, tmp_path / "model", network=OwnCode, **recipe)
     samples = load_samples(fotia.open_cube(synthetic_cube), Years(), Sampling(max_positives=12), 1, 25, tmp_path)
@@ -93,6 +94,21 @@ def test_a_users_own_code_is_never_stored_and_maps_patch_by_patch(synthetic_cube
     default = fotia.predict(synthetic_cube, fotia.load_model(tmp_path / "model", OwnCode))
     reference = fotia.predict(synthetic_cube, model, engine="patchwise")
     np.testing.assert_array_equal(default.fire_probability, reference.fire_probability)
+
+
+def test_a_module_is_trained_and_loaded_as_a_copy(synthetic_cube, tmp_path):
+    module = OwnCode(25).eval()
+    before = deepcopy(module.state_dict())
+    recipe = BRIEF | {"epochs": 1, "members": 2}
+    model = fotia.train(synthetic_cube, tmp_path / "model", network=module, **recipe)
+    first, second = (network.module.linear.weight for network in fotia.load_model(model.path, module).networks)
+    assert 0 < (first - before["linear.weight"]).abs().max() < 0.01, "the first member starts from the given weights"
+    assert (second - first).abs().max() > 0.1
+    torch.testing.assert_close(module.state_dict(), before, rtol=0, atol=0)
+    assert not module.training
+    assert repr(model) == "<Model model: 2 members of custom, 25 features, trained on 2018>"
+    with pytest.raises(FotiaError, match="cannot run on patches of 25 channels"):
+        fotia.train(synthetic_cube, tmp_path / "other", network=OwnCode(7))
 
 
 def test_two_processes_train_one_model(synthetic_cube, tmp_path):

@@ -53,10 +53,8 @@ class Samples:
 def load_samples(cube: Cube, years: Years, sampling: Sampling, history: int, patch: int, cache: Path) -> Samples:
     """The cached samples for these settings and this state of the cube, cut first if there are none."""
     settings = [part.model_dump_json() for part in (cube.profile, years, sampling)]
-    source, state = (
-        digest(cube.stack.source if isinstance(cube.stack.source, Path) else None)[:8],
-        digest(_CACHE_VERSION, cube.stack.version())[:16],
-    )
+    source = digest(cube.stack.source if isinstance(cube.stack.source, Path) else None)[:8]
+    state = digest(_CACHE_VERSION, cube.stack.version())[:16]
     folder = cache / f"{source}-{state}-{digest(settings, history, patch)[:16]}"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
@@ -81,14 +79,16 @@ def _open(folder: Path) -> Samples:
 
 def _write(folder: Path, cube: Cube, table: pd.DataFrame, history: int, patch: int) -> None:
     """The scaling is known only after the pass, so patches are first packed by their own layer's range."""
-    profile, reader = cube.profile, InputReader(cube)
+    profile = cube.profile
+    reader = InputReader(cube)
     needed = len(table) * (history * len(profile.daily) + len(profile.static)) * patch**2 * 2
     if needed > shutil.disk_usage(folder).free:
         raise FotiaError(
             f"The samples need {needed / 1e9:.1f} GB, and the disk has no space for them; set `train.cache`."
         )
     summaries: dict[str, dict[str, LayerSummary]] = defaultdict(dict)
-    ranges, skipped = [], {}
+    ranges = []
+    skipped = {}
     with (folder / "patches").open("w+b") as file:
         for day, rows in progress(table.groupby("day"), "Cutting samples"):
             try:
@@ -119,7 +119,8 @@ def _write(folder: Path, cube: Cube, table: pd.DataFrame, history: int, patch: i
 def _without_days(table: pd.DataFrame, skipped: dict[Any, MissingInput]) -> pd.DataFrame:
     if not skipped:
         return table
-    kept, cause = table[~table.day.isin(skipped)], next(iter(skipped.values()))
+    kept = table[~table.day.isin(skipped)]
+    cause = next(iter(skipped.values()))
     if kept.fire[kept.split == "train"].nunique() < 2:
         raise FotiaError(f"The training days lack inputs. {cause}")
     log.warning("Left out %d samples on %s. %s", len(table) - len(kept), describe_days(skipped), cause)
@@ -140,7 +141,8 @@ def _cut(
     rows = samples.row.to_numpy()[:, None, None] + offsets[:, None]
     columns = samples.column.to_numpy()[:, None, None] + offsets
     beyond = (rows < 0) | (rows >= shape[0]) | (columns < 0) | (columns >= shape[1])
-    rows, columns = rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)
+    rows = rows.clip(0, shape[0] - 1)
+    columns = columns.clip(0, shape[1] - 1)
     band = slice(int(rows.min()), int(rows.max()) + 1)
     cells = (rows - band.start) * shape[1] + columns
     values = np.full((len(samples), len(layers), patch, patch), np.nan, np.float32)
@@ -152,7 +154,8 @@ def _cut(
 
 
 def _unpack_to_features(file: BinaryIO, ranges: list[tuple[int, np.ndarray]], features: Features, patch: int) -> None:
-    channels, position = features.layer_channels, 0
+    channels = features.layer_channels
+    position = 0
     for count, packing in ranges:
         file.seek(position)
         codes = np.frombuffer(file.read(count * len(channels) * patch**2 * 2), np.uint16).reshape(

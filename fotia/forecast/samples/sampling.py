@@ -27,7 +27,8 @@ Cells = dict[date, np.ndarray]
 
 def choose_samples(cube: Cube, years: Years, sampling: Sampling, history: int) -> pd.DataFrame:
     """One row a sample, by day: `split`, `day`, `row`, `column` and `fire`. No split's choice depends on another's."""
-    days, samples = _days_with_history(cube, history), []
+    days = _days_with_history(cube, history)
+    samples = []
     for number, split in enumerate(SPLITS):
         random = np.random.default_rng([sampling.seed, number])
         sampler = _Sampler(cube, [day for day in days if day.year in getattr(years, split)], sampling, random)
@@ -52,7 +53,9 @@ class _Sampler:
     """Reads the fires of one split's days, once."""
 
     def __init__(self, cube: Cube, days: list[date], sampling: Sampling, random: np.random.Generator) -> None:
-        self.cube, self.sampling, self.random = cube, sampling, random
+        self.cube = cube
+        self.sampling = sampling
+        self.random = random
         self.burned: Cells = {}
         self.partly_unknown: set[date] = set()
         self._pools: dict[tuple[int, int | None], np.ndarray] = {}

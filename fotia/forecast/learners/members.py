@@ -28,7 +28,8 @@ class Patches(Dataset[Batch]):
     """Whole batches of (packed float16 layers, label), straight from the memory map."""
 
     def __init__(self, samples: Samples) -> None:
-        self.samples, self.labels = samples, samples.table.fire.to_numpy(np.int64)
+        self.samples = samples
+        self.labels = samples.table.fire.to_numpy(np.int64)
 
     def __getitems__(self, indices: list[int]) -> Batch:
         return torch.from_numpy(self.samples.patches[indices]), torch.from_numpy(self.labels[indices])
@@ -36,7 +37,8 @@ class Patches(Dataset[Batch]):
 
 def network_input(layers: Tensor, features: Features) -> Tensor:
     """Packed layers as (sample, step, channel, y, x), the static channels repeated at every step."""
-    count, daily = len(layers), len(features.daily)
+    count = len(layers)
+    daily = len(features.daily)
     steps = layers[:, : features.history * daily].reshape(count, features.history, daily, *layers.shape[2:])
     static = layers[:, None, features.history * daily :].expand(-1, features.history, -1, -1, -1)
     return torch.cat([steps, static], dim=2).float()
@@ -50,7 +52,8 @@ class Members(pl.LightningModule):
     def __init__(self, networks: Sequence[Network], samples: Samples, settings: TrainSettings) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.samples, self.settings = samples, settings
+        self.samples = samples
+        self.settings = settings
         self.networks = nn.ModuleList(networks)
         self.best = deepcopy(self.networks).requires_grad_(False)
         self.register_buffer("best_loss", torch.full((len(networks),), torch.inf))
@@ -58,7 +61,8 @@ class Members(pl.LightningModule):
         self._divisible = not any(isinstance(layer, nn.modules.batchnorm._BatchNorm) for layer in self.modules())
 
     def configure_optimizers(self) -> Any:
-        rate, decay = self.settings.learning_rate, self.settings.weight_decay
+        rate = self.settings.learning_rate
+        decay = self.settings.weight_decay
         optimizers = [torch.optim.Adam(n.parameters(), rate, weight_decay=decay, fused=True) for n in self.networks]
         return optimizers, [ReduceLROnPlateau(optimizer) for optimizer in optimizers]
 

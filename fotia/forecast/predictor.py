@@ -1,0 +1,24 @@
+"""A model is anything that turns a day's inputs into a map. Whatever uses one knows no more of it than this."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from fotia.datacube.inputs import DayInputs
+from fotia.forecast.settings import EngineSettings
+
+
+@dataclass(frozen=True)
+class Scores:
+    # Each member's fire probability on the mask's cells, in row order: float32 (member, cell).
+    members: np.ndarray
+    # How they were computed, for the map file's attributes.
+    method: dict[str, Any] = field(default_factory=dict)
+
+
+class Predictor(Protocol):
+    """It must pickle, to reach a cluster's workers. Its inputs are those of the model's `features`."""
+
+    def scores(self, inputs: DayInputs, mask: np.ndarray, engine: EngineSettings) -> Scores:
+        """The day's map on the cells of `mask` (y, x)."""
