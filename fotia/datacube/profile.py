@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from fotia.base.settings import OneOrMany, Settings, read_yaml
+from fotia.datacube.derived.settings import Coordinate, Derivation, FireHistory, Nearby, RecentDays
 
 DayCount = Annotated[int, Field(ge=0, le=366)]
+Shift = Annotated[int, Field(ge=-31, le=31)]
+
+_MOST_FEATURES = 1000
 
 
 class Feature(Settings):
@@ -38,12 +42,41 @@ class Feature(Settings):
     )
     max_age: DayCount = Field(0, description="A wholly missing day takes the last layer at most this many days older.")
     may_be_missing: bool = Field(False, description="A day that is still missing then is a gap, not an error.")
+    shift: Shift | None = Field(
+        None, description="Days from a value's own day to the day that the cube holds it on; by default as the fires."
+    )
+    group: str | None = Field(None, description="What `fotia explain` counts it under, such as wind or dryness.")
 
     @property
     def meaning(self) -> str:
         """What a model and a cube must agree on; the rest only says how this cube stores it."""
         kind = f"as classes {sorted(self.classes)}" if self.classes else f"in {self.unit}"
         return f"{kind} with lag {self.lag}" + (f" and {self.transform}" if self.transform else "")
+
+
+class DerivedFeature(Feature):
+    """An input that is worked out from the cube."""
+
+    derivation: Derivation
+    is_daily: bool
+    # Of the feature that it is made from.
+    source_meaning: str = ""
+
+    @property
+    def meaning(self) -> str:
+        return f"{self.derivation.meaning} {self.source_meaning}".rstrip()
+
+
+class Mask(Settings):
+    variable: Annotated[list[str], OneOrMany] = Field(
+        min_length=1, description="A map, or several that are added up. `{year}` takes the latest edition."
+    )
+    at_least: float = Field(0, description="A cell is mapped when its value is above 0 and at least this.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_names(cls, values: Any) -> Any:
+        return {"variable": values} if isinstance(values, str | list) else values
 
 
 class LandCover(Settings):
@@ -67,8 +100,9 @@ class Fires(Settings):
     count: str | None = Field(
         None, description="A variable with each day's number of fires, which tells a quiet day from a lost layer."
     )
-    shift: int = Field(
-        0, ge=-31, le=31, description="Days from a fire's start to the day that the cube holds it on, such as -1."
+    shift: Shift = Field(0, description="Days from a fire's start to the day that the cube holds it on, such as -1.")
+    related: Annotated[list[str], OneOrMany] = Field(
+        [], description="Other variables that are made from the same fires, and so are no same-day inputs."
     )
     known: list[KnownFire] = Field([], description="Fires with a known start, by which `cube check` tests the dating.")
 
@@ -80,6 +114,7 @@ class Index(Settings):
     scale: float = Field(1, gt=0, description="Divides the index to bring it beside probabilities, as in FWI / 70.")
     class_limits: list[float] = Field([], description="The values at which a new danger class starts.")
     label: str | None = Field(None, description="Its name in reports.")
+    shift: Shift | None = Field(None, description="As a feature's.")
 
 
 class Profile(Settings):
@@ -93,7 +128,9 @@ class Profile(Settings):
     crs: str | None = Field(None, description="The grid's projection, if the cube states none.")
     daily: dict[str, Feature] = Field({}, description="The inputs that change from day to day.")
     static: dict[str, Feature] = Field({}, description="The inputs that do not.")
-    land_cover: LandCover = Field(description="The classes of land, and those that are mapped.")
+    derived: dict[str, Derivation] = Field({}, description="The inputs that are worked out, such as fire history.")
+    land_cover: LandCover | None = Field(None, description="The classes of land, and those that are mapped.")
+    mask: Mask | None = Field(None, description="The cells that are mapped, by any variable.")
     region: str | None = Field(
         None, description="A variable above 0 where fires are recorded. Nothing else is trained on, mapped or scored."
     )
@@ -112,18 +149,81 @@ class Profile(Settings):
         return merge_changes(firecube().model_dump(), {"name": "custom"} | changes)
 
     @model_validator(mode="after")
-    def _distinct_features(self) -> Self:
+    def _complete(self) -> Self:
+        if not (self.land_cover or self.mask or self.region):
+            raise ValueError("give `land_cover`, `mask` or `region`, to say which cells are mapped")
         if both := self.daily.keys() & self.static.keys():
             raise ValueError(f"{min(both)} is both daily and static")
+        names = set(self.stored_features)
+        for name, derivation in self.derived.items():
+            self._require_source(name, derivation)
+            made = derivation.each(name).keys()
+            if taken := names & made:
+                raise ValueError(f"derived.{name} makes {min(taken)}, which is another feature's name")
+            names |= made
+            if len(names) > _MOST_FEATURES:
+                raise ValueError(f"there are more than {_MOST_FEATURES} features")
         return self
 
+    def _require_source(self, name: str, derivation: Derivation) -> None:
+        if isinstance(derivation, RecentDays) and derivation.feature not in self.daily:
+            raise ValueError(f"derived.{name} is of {derivation.feature}, which is not under `daily`")
+        if isinstance(derivation, Nearby) and derivation.feature not in self.stored_features:
+            raise ValueError(f"derived.{name} is of {derivation.feature}, which is not under `daily` or `static`")
+
     def __repr__(self) -> str:
-        return f"<Profile {self.name}: {len(self.daily)} daily and {len(self.static)} static features>"
+        return (
+            f"<Profile {self.name}: {len(self.daily_features)} daily and {len(self.static_features)} static features>"
+        )
 
     @property
     def features(self) -> dict[str, Feature]:
         """In channel order: daily, then static."""
+        return self.daily_features | self.static_features
+
+    @property
+    def daily_features(self) -> dict[str, Feature]:
+        """The stored ones, then the derived."""
+        return self.daily | {name: feature for name, feature in self._derived_features().items() if feature.is_daily}
+
+    @property
+    def static_features(self) -> dict[str, Feature]:
+        derived = self._derived_features()
+        return self.static | {name: feature for name, feature in derived.items() if not feature.is_daily}
+
+    @property
+    def stored_features(self) -> dict[str, Feature]:
         return self.daily | self.static
+
+    def group_of(self, name: str) -> str:
+        """What a feature counts under when a map is explained. A daily one without a group stands alone."""
+        feature = self.stored_features.get(name) or self._derived_features()[name]
+        return feature.group or ("land" if name in self.static else name)
+
+    def _derived_features(self) -> dict[str, DerivedFeature]:
+        features: dict[str, DerivedFeature] = {}
+        for name, derivation in self.derived.items():
+            if isinstance(derivation, FireHistory | Coordinate):
+                features |= _expanded(name, derivation, is_daily=derivation.kind not in ("longitude", "latitude"))
+            else:
+                meaning = self.stored_features[derivation.feature].meaning
+                features |= _expanded(
+                    name, derivation, derivation.feature in self.daily, meaning, self.group_of(derivation.feature)
+                )
+        return features
+
+
+@lru_cache(256)
+def _expanded(
+    name: str, derivation: Derivation, is_daily: bool, source_meaning: str = "", source_group: str = ""
+) -> dict[str, DerivedFeature]:
+    features = {}
+    for own_name, single in derivation.each(name).items():
+        usual_group = single.usual_group if isinstance(single, FireHistory | Coordinate) else source_group
+        features[own_name] = DerivedFeature(
+            derivation=single, is_daily=is_daily, source_meaning=source_meaning, group=single.group or usual_group
+        )
+    return features
 
 
 def merge_changes(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

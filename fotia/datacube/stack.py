@@ -85,6 +85,11 @@ class Stack:
         """The lazy variable as stored, for its attributes and encoding."""
         return self._find(name, day)[0].dataset.variables[name]
 
+    def place(self, name: str, day: date) -> tuple[Path, int]:
+        """The file or Zarr store that holds a layer, and the layer's step along its time axis."""
+        part, step = self._find(name, day)
+        return Path(part.dataset.encoding["source"]), step
+
     def days_per_chunk(self, name: str) -> int:
         part = self._find(name, None)[0]
         return _chunk(part.dataset.variables[name], part.layout.time)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -11,7 +12,9 @@ from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
-from fotia.datacube.inputs import DayInputs, InputReader, Layer
+from fotia.datacube.inputs import DayInputs, InputReader
+from fotia.datacube.layer import Layer
+from fotia.datacube.profile import DerivedFeature
 from fotia.datacube.units import LayerSummary
 
 # Weather records stay far inside these; a change of units does not.
@@ -19,6 +22,9 @@ _FAR_SPANS = 2
 _FAR_FACTOR = 15
 # For a layer that reaches zero, as rain and land-cover shares do, and so can be slight by nature.
 _FAR_FACTOR_FROM_ZERO = 100
+# Products name an input that leaves the training range by this much of its width, on this share of the mapped cells.
+_UNSEEN_SPANS = 0.5
+_UNSEEN_SHARE = 0.01
 
 
 class Channel(Settings):
@@ -74,6 +80,22 @@ class Channel(Settings):
                 f"{summary.minimum:g} to {summary.maximum:g}, against {self.minimum:g} to {self.maximum:g}."
             )
 
+    def note_if_unseen(self, layer: Layer, mask: np.ndarray) -> str | None:
+        """Words for values far outside the training range, which may be a record or a wrongly labelled unit."""
+        margin = _UNSEEN_SPANS * (self.maximum - self.minimum)
+        low, high = self.minimum - margin, self.maximum + margin
+        if margin == 0 or low <= layer.summary.minimum <= layer.summary.maximum <= high:
+            return None
+        values = layer.rows()[mask]
+        unseen = values[(values < low) | (values > high)]
+        if unseen.size < _UNSEEN_SHARE * values.size:
+            return None
+        farthest = unseen[np.abs(unseen - self.mean).argmax()]
+        return (
+            f"{layer.label} reaches {farthest:.3g}, far outside the {self.minimum:.3g} to {self.maximum:.3g} "
+            "that the model was trained on; check its units."
+        )
+
 
 class Features(Settings):
     """The channels, daily then static, and the number of days that the network sees."""
@@ -94,7 +116,7 @@ class Features(Settings):
     def require_in(self, cube: Cube) -> None:
         """Refuse a cube whose profile does not offer these features with the same meaning."""
         profile = cube.profile
-        for channels, offered in ((self.daily, profile.daily), (self.static, profile.static)):
+        for channels, offered in ((self.daily, profile.daily_features), (self.static, profile.static_features)):
             if absent := [channel.name for channel in channels if channel.name not in offered]:
                 raise FotiaError(
                     f"The model was trained on other features: the profile {profile.name!r} has no {listed(absent)}."
@@ -105,16 +127,21 @@ class Features(Settings):
                         f"The model was trained on {channel.name} {channel.meaning}, "
                         f"but the profile {profile.name!r} has it {meaning}."
                     )
-        cube.require([profile.features[channel.name].variable or channel.name for channel in self.channels])
+        cube.require_features(channel.name for channel in self.channels)
 
     def read(self, reader: InputReader, day: date) -> DayInputs:
         """The day's inputs, checked against the training ranges."""
         inputs = reader.inputs(day, self.history, [c.name for c in self.daily], [c.name for c in self.static])
-        declared = reader.cube.profile.features
+        mask = reader.cube.mask(day)
+        unseen = {}
         for channel, layer in zip(self.layer_channels, inputs.layers, strict=True):
-            if layer is not None and not declared[channel.name].classes:
-                channel.refuse_other_units(layer, declared[channel.name].valid is not None)
-        return inputs
+            feature = reader.features[channel.name]
+            if layer is None or feature.classes or isinstance(feature, DerivedFeature):
+                continue
+            channel.refuse_other_units(layer, feature.valid is not None)
+            if note := channel.note_if_unseen(layer, mask):
+                unseen[channel.name] = note
+        return replace(inputs, notes=[*inputs.notes, *unseen.values()])
 
     def window(
         self, inputs: DayInputs, rows: slice, shape: tuple[int, int], margin: int

@@ -58,7 +58,7 @@ def test_a_season_reads_each_layer_once_whatever_the_models(monkeypatch):
             assert len(reads) == before or day == cube.days[10], "later days were read ahead"
             with reader.reading_ahead():
                 pass
-    assert len(reads) == len(set(reads)) == 19 + 20 + 1
+    assert len(reads) == len(set(reads)) == 19 + 20 + len(["height", "cover"])
     assert len(reader._layers) <= 2 * 11 + 1
 
 

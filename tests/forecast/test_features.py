@@ -20,7 +20,7 @@ def features_of(dataset):
 @pytest.mark.parametrize("spilled", [False, True])
 def test_a_window_is_the_scaled_grid_with_gaps_around_it(spilled, monkeypatch):
     if spilled:
-        monkeypatch.setattr("fotia.datacube.inputs._MOST_CELLS_IN_MEMORY", 0)
+        monkeypatch.setattr("fotia.datacube.layer._MOST_CELLS_IN_MEMORY", 0)
     dataset = small_cube()
     dataset.heat[11, 2:4, 5] = np.nan
     heat = dataset.heat.values
@@ -64,3 +64,13 @@ def test_a_model_for_other_features_is_refused():
         features_of(dataset).require_in(open_cube(dataset.drop_vars("ground"), PROFILE))
     with pytest.raises(FotiaError, match="other features"):
         features_of(dataset).require_in(open_cube(dataset, firecube()))
+
+
+def test_values_far_outside_training_are_named():
+    dataset = small_cube()
+    features = features_of(dataset)
+    for added, is_named in ((4, False), (25, True), (-25, True)):
+        changed = dataset.copy(deep=True)
+        changed.heat[11, :3] += added
+        notes = features.read(InputReader(open_cube(changed, PROFILE)), DAY).notes
+        assert ["heat on 2020-07-12 reaches" in note for note in notes] == ([True] if is_named else [])

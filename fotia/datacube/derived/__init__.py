@@ -1,0 +1,1 @@
+"""Inputs that are worked out from the cube when a map is made: fire history, recent weather, surroundings."""
