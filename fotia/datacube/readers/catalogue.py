@@ -35,6 +35,11 @@ def require_files(patterns: list[Path]) -> list[Path]:
     return found
 
 
+def content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
 class Catalogue:
     """A cache beside the cube. Losing it costs only time."""
 
@@ -53,8 +58,7 @@ class Catalogue:
         key = digest(name, look.__name__, options)
         state = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         if self._entries.get(key, {}).get("state") != state:
-            with path.open("rb") as file:
-                content = file_digest(file, xxhash.xxh3_128).hexdigest()
+            content = content_hash(path)
             self._entries[key] = {"file": name, "state": state, "content": content, "found": look(path, *options)}
             self._changed = True
         return self._entries[key]["content"], self._entries[key]["found"]

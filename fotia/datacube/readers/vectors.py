@@ -149,7 +149,7 @@ def _shapefile_encoding(file: Path, opening: Opening, where: str) -> str | None:
 
     if opening.encoding or any(file.with_suffix(suffix).exists() for suffix in (".cpg", ".CPG")):
         return opening.encoding
-    table = pyogrio.read_dataframe(file, encoding="latin-1", read_geometry=False)
+    table = pyogrio.read_dataframe(file, encoding="ISO-8859-1", read_geometry=False)
     texts = [*table, *pd.unique(table.select_dtypes(exclude="number").to_numpy().ravel())]
     content = "\n".join(text for text in texts if isinstance(text, str)).encode("latin-1")
     return encoding_of(content, where).replace("_", "-")

@@ -4,10 +4,10 @@ import numpy as np
 
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
+from fotia.datacube.build.fires.periods import is_cut
 from fotia.datacube.build.fires.settings import Points
-from fotia.datacube.grid import Grid, cell_metres
+from fotia.datacube.grid import Grid, cell_km2
 from fotia.datacube.readers.catalogue import require_files
-from fotia.datacube.readers.delimited import CUT_SHORT
 from fotia.datacube.readers.rows import Rows, summarise
 
 
@@ -18,7 +18,7 @@ def points_layer(settings: Points, grid: Grid) -> np.ndarray:
     for path in require_files(settings.files):
         rows = Rows.of_table(path, settings, [settings.lon, settings.lat, *settings.sum])
         # A static layer is never rewritten, so a gap in it would stay.
-        if (rows.cells[".flaw"] == CUT_SHORT).any():
+        if is_cut(rows):
             raise FotiaError(f"{path} breaks off in row {rows.cells.index[-1]}. Fetch it again.")
         degrees, numbers = rows.points(settings, settings.sum)
         rows.reject(np.isnan(degrees[0]), "no location")
@@ -35,6 +35,5 @@ def points_layer(settings: Points, grid: Grid) -> np.ndarray:
             f"No point of {listed(settings.files)} is on the grid. Are `lon` and `lat` swapped, or in another `crs`?"
         )
     if settings.per_km2:
-        height, width = cell_metres(grid)
-        totals /= (height * width / 1e6)[:, None]
+        totals /= cell_km2(grid)
     return totals.astype(np.float32)

@@ -1,0 +1,163 @@
+"""Which records are versions of one fire, and which version stands.
+
+Records from the cube's ledger have the `row` -1, and are distinct fires among themselves. One that `was_covered` is of
+a day that the new edition of its file speaks for.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from fotia.datacube.build.fires.periods import period_of
+from fotia.datacube.build.fires.records import FINAL, PROVISIONAL
+
+_PLACE = ["lon", "lat"]
+# Many agencies number their fires afresh each year.
+_MOST_DAYS_MOVED = 180
+# An id that the settings do not name may be a row number, so it needs the support of day or place.
+_KM_ON_THE_SAME_DAY = 10
+_KM_ON_ANOTHER_DAY = 1
+_DAYS_AT_THE_SAME_PLACE = 62
+_KM_A_DEGREE = 111
+_MOST_CORRECTED = 0.1
+
+
+def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.DataFrame:
+    """The latest version of each fire. Fires that come `in_parts` may have several rows of one id in a file."""
+    records = _without_superseded_detections(records)
+    records = records.assign(version=_versions(records)).sort_values(["version", "row"], ascending=False, kind="stable")
+    records = _without_cut_copies(records)
+    is_alone = records["version"].nunique() == 1
+    if not is_alone:
+        source = records["version"].where(records["row"] >= 0, -1)
+        on_day = _numbered(records, ["day", "sensor", *_PLACE])
+        records = records.assign(source=source, on_day=on_day)
+        records["at_minute"] = _numbered(records, ["on_day", "minute"])
+        for group in "on_day", "at_minute":
+            records[f"count_{group}"] = records.groupby([group, "source"], sort=False)["day"].transform("size")
+    before = records
+    records, are_ids_unique = _latest_by_id(records, trusted_ids, in_parts)
+    if is_alone:
+        return records
+    has_id = (records["id"] != "") & are_ids_unique
+    records = _latest_by_place(records, "at_minute", has_id)
+    records = _latest_by_place(records, "on_day", has_id[records.index] | (records["minute"] >= 0))
+    return records.drop(_corrected_in_place(before, records))
+
+
+def _versions(records: pd.DataFrame) -> pd.Series:
+    """A number for each part of each file, which rises with the stage and the edition."""
+    order = ["stage", "reach", "saved", "is_read", "file", "part", "content"]
+    return records.assign(is_read=records["row"] >= 0).groupby(order).ngroup()
+
+
+def _numbered(records: pd.DataFrame, columns: list[str]) -> pd.Series:
+    return records.groupby(columns, sort=False, dropna=False).ngroup()
+
+
+def _without_superseded_detections(records: pd.DataFrame) -> pd.DataFrame:
+    """FIRMS's archive moves, adds and removes detections, so it replaces a satellite's whole days."""
+    is_superseded = np.zeros(len(records), bool)
+    is_provisional = (records["stage"] == PROVISIONAL).to_numpy()
+    if is_provisional.any():
+        for (sensor, _), written in records[records["stage"] == FINAL].groupby(["sensor", "content"])["written"]:
+            is_superseded |= (records["sensor"] == sensor) & records["written"].isin(period_of(written.to_numpy()))
+    return records[~(is_provisional & is_superseded)]
+
+
+def _without_cut_copies(records: pd.DataFrame) -> pd.DataFrame:
+    """A file that ends in 12, where another version of the row has 1250, broke off there."""
+    cut = []
+    numbers = ["hectares", *_PLACE]
+    for label, last in records[records["open_ended"]].iterrows():
+        others = records[(records["day"] == last["day"]) & (records["version"] != last["version"])]
+        for other in others[(others[numbers] == last[numbers]).sum(axis=1) == 2][numbers].to_numpy():
+            if all(
+                f"{whole:.10g}".startswith(f"{part:.10g}") for whole, part in zip(other, last[numbers], strict=True)
+            ):
+                cut.append(label)
+    return records.drop(cut)
+
+
+def _latest_by_id(records: pd.DataFrame, trusted: bool, in_parts: bool) -> tuple[pd.DataFrame, bool]:
+    """Also whether the ids tell fires apart, as row numbers do not."""
+    shared = records[(records["id"] != "") & records.duplicated("id", keep=False)]
+    if shared.empty:
+        return records, True
+    shared = shared.assign(id=pd.factorize(shared["id"])[0], node=np.arange(len(shared)))
+    by_day = _neighbours(shared, ["day", *_PLACE])
+    by_day = by_day[by_day["days"] <= _MOST_DAYS_MOVED]
+    by_place = _neighbours(shared, [*_PLACE, "day"])
+    by_place = by_place[by_place["km"] == 0]
+    are_unique = True
+    if not trusted:
+        is_near = by_day["km"] <= np.where(by_day["days"] == 0, _KM_ON_THE_SAME_DAY, _KM_ON_ANOTHER_DAY)
+        agrees = is_near & (by_day["days"] <= _DAYS_AT_THE_SAME_PLACE)
+        # Two files that agree on half of the ids that they share number their fires alike.
+        are_alike = agrees.groupby([by_day["older"], by_day["newer"]]).transform("mean") >= 0.5
+        is_linked = agrees | are_alike & (by_day["older"] != by_day["newer"])
+        are_unique = bool(is_linked.all())
+        by_day = by_day[is_linked]
+    by_place = by_place[by_place["days"] <= (_MOST_DAYS_MOVED if trusted else _DAYS_AT_THE_SAME_PLACE)]
+    links = pd.concat([by_day, by_place])
+    graph = coo_array((np.ones(len(links)), (links["first"], links["second"])), (len(shared), len(shared)))
+    fire = pd.Series(connected_components(graph, directed=False)[1], shared.index)
+    is_older = shared["version"] < shared["version"].groupby(fire).transform("max") if in_parts else fire.duplicated()
+    return records.drop(shared.index[is_older]), are_unique
+
+
+def _neighbours(shared: pd.DataFrame, order: list[str]) -> pd.DataFrame:
+    """Each two records of one id that follow each other in this order, and how far apart they are."""
+    columns = ["id", "node", "version", "day", *_PLACE]
+    ordered = shared[columns].sort_values(["id", *order, "version"])
+    first = ordered.iloc[:-1].reset_index(drop=True)
+    second = ordered.iloc[1:].reset_index(drop=True)
+    east = ((second["lon"] - first["lon"] + 180) % 360 - 180) * np.cos(np.radians(first["lat"]))
+    pairs = {
+        "first": first["node"],
+        "second": second["node"],
+        "older": np.minimum(first["version"], second["version"]),
+        "newer": np.maximum(first["version"], second["version"]),
+        "days": (second["day"] - first["day"]).abs(),
+        "km": np.hypot(east, second["lat"] - first["lat"]) * _KM_A_DEGREE,
+    }
+    return pd.DataFrame(pairs)[first["id"] == second["id"]]
+
+
+def _latest_by_place(records: pd.DataFrame, group: str, is_distinct: pd.Series) -> pd.DataFrame:
+    """A place and time has as many fires as any one file gives it. The latest rows fill those seats."""
+    is_shared = records.duplicated(group, keep=False)
+    shared = records[is_shared].assign(is_distinct=is_distinct[is_shared])
+    seats = shared.groupby(group)[f"count_{group}"].transform("max")
+    shared["copy"] = shared.groupby([group, "hectares", "source"]).cumcount()
+    shared = shared.sort_values("is_distinct", ascending=False, kind="stable")
+    candidates = shared[shared["is_distinct"] | ~shared.duplicated([group, "hectares", "copy"])]
+    is_seated = candidates["is_distinct"] | (candidates.groupby(group).cumcount() < seats[candidates.index])
+    return records.drop(shared.index.difference(candidates.index[is_seated]))
+
+
+def _corrected_in_place(before: pd.DataFrame, after: pd.DataFrame) -> list[int]:
+    """Stored fires without an id whose file has been saved anew, and now has them at another time or place."""
+    corrected: list[int] = []
+    gone = after[(after["row"] < 0) & (after["id"] == "") & after["was_covered"]]
+    for file, lost in gone.groupby("file"):
+        versions = before[before["file"] == file]
+        stored = versions[(versions["row"] < 0) & versions["was_covered"]]
+        read = versions[versions["row"] >= 0]
+        # Otherwise this is no second edition of the same list, but a download of other hours or another area.
+        is_retained = stored["at_minute"].isin(read["at_minute"])
+        if not is_retained.any() or (~is_retained).sum() > max(1, _MOST_CORRECTED * len(stored)):
+            continue
+        new = read[~read["at_minute"].isin(before["at_minute"].drop(read.index))]
+        for changed in ["day"], ["minute"], _PLACE:
+            same = [fact for fact in ("day", "minute", "hectares", *_PLACE) if fact not in changed]
+            pairs = _counted(lost, same).merge(_counted(new, same), on=[*same, "copy"], suffixes=("_lost", "_new"))
+            corrected += pairs["label_lost"].tolist()
+            lost = lost.drop(pairs["label_lost"])
+            new = new.drop(pairs["label_new"])
+    return corrected
+
+
+def _counted(records: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    return records[columns].assign(copy=records.groupby(columns).cumcount(), label=records.index)

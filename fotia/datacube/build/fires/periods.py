@@ -1,0 +1,73 @@
+"""The days that a table speaks for, and which of two tables is the later. Days are numbers here, counted from 1970."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from fotia.datacube.readers.delimited import CUT_SHORT
+from fotia.datacube.readers.rows import Rows
+
+# A pause of up to this many days needs no explanation.
+_USUAL_GAP = 14
+# A date that lies further from the rest is a stray, however rare fires are.
+_STRAY_GAP = 45
+_MOST_QUIET_DAYS = 270
+_STRAY_SHARE = 0.02
+_DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)")
+
+
+def day_numbers(days: Iterable[date]) -> np.ndarray:
+    return np.array(list(days), "datetime64[D]").astype(int)
+
+
+def period_of(days: np.ndarray) -> np.ndarray:
+    """From the first of these rows' days to the last, less strays and holes. A stray speaks for its own day alone."""
+    body = without_strays(days)
+    gaps = np.diff(body)
+    # Where nearly every day has fires, on both sides, a long pause is a missing piece of the table.
+    before = np.arange(len(body)) - np.searchsorted(body, body - _USUAL_GAP)
+    after = np.searchsorted(body, body + _USUAL_GAP, "right") - np.arange(len(body)) - 1
+    is_hole = (gaps > _USUAL_GAP) & (np.minimum(before[:-1], after[1:]) >= _USUAL_GAP - 2)
+    bridged = np.flatnonzero((gaps > 1) & (gaps <= _MOST_QUIET_DAYS) & ~is_hole)
+    return np.unique(np.concatenate([np.unique(days), *(np.arange(body[gap], body[gap + 1]) for gap in bridged)]))
+
+
+def without_strays(days: np.ndarray) -> np.ndarray:
+    """The distinct days, less each few that lie far from the rest, as a mistyped month or a late entry does."""
+    distinct, counts = np.unique(days, return_counts=True)
+    gaps = np.diff(distinct)
+    ordinary = np.sort(gaps[gaps <= _STRAY_GAP])
+    # Two strays make the two longest pauses, so the third shows what this table is used to.
+    far = np.clip(3 * ordinary[-3], _USUAL_GAP, _STRAY_GAP) if len(ordinary) > 2 else _USUAL_GAP
+    cluster = np.concatenate([[0], np.cumsum(gaps > far)])[: len(distinct)]
+    rows = np.bincount(cluster, counts)
+    is_stray = (rows <= max(1, _STRAY_SHARE * len(days))) | (rows == 2) & (rows < len(days) / 2)
+    is_stray &= np.bincount(cluster) <= 3
+    # Where most rows stand alone, fires are rare, and only the outermost can be told from the rest.
+    if rows[is_stray].sum() > len(days) / 2 and len(rows) > 3:
+        is_stray[1:-1] = False
+    return distinct[~is_stray[cluster]] if len(rows) > 1 else distinct
+
+
+def is_cut(rows: Rows) -> bool:
+    return ".flaw" in rows.cells and bool((rows.cells[".flaw"] == CUT_SHORT).any())
+
+
+def whole_days(period: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """Of a table that broke off, the days that lie before the break. If it is in no order, any day may lack rows."""
+    steps = np.diff(days)
+    is_ordered = len(days) and ((steps >= 0).all() or (steps <= 0).all())
+    return period[period != days[-1]] if is_ordered else period[:0]
+
+
+def edition_of(path: Path, days: np.ndarray) -> tuple[int, int]:
+    """Greater for a later download: how far its rows or the date in its name reach, and then when it was saved."""
+    reached = without_strays(days).tolist() or days.tolist()
+    for year, month, day in _DAY_IN_NAME.findall(path.name):
+        with suppress(ValueError):
+            reached += day_numbers([date(int(year), int(month), int(day))]).tolist()
+    return max(reached, default=0), path.stat().st_mtime_ns

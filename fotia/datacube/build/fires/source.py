@@ -1,0 +1,160 @@
+"""Fires from incident tables, FIRMS detections and burnt-area polygons, joined with those that the cube holds."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from fotia.base.days import describe_days, parse_days
+from fotia.base.errors import FotiaError
+from fotia.base.progress import log
+from fotia.datacube.build.fires import tally
+from fotia.datacube.build.fires.identity import standing
+from fotia.datacube.build.fires.ledger import Ledger, date_of
+from fotia.datacube.build.fires.periods import day_numbers, is_cut
+from fotia.datacube.build.fires.records import INHERITED, OCCASIONAL_SENSOR, Listed, Listing, read_listing
+from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
+from fotia.datacube.build.source import Offer, ReadLayer, stamp
+from fotia.datacube.day_clock import DayClock
+from fotia.datacube.grid import Grid
+from fotia.datacube.readers.catalogue import find_files
+from fotia.datacube.readers.rows import summarise
+from fotia.datacube.writer import Stored
+
+_Fires = dict[int, tuple[np.ndarray, np.ndarray]]
+
+
+class ListedFires:
+    """0 where the files list no fire on a day that they cover. Other days stay unknown."""
+
+    def __init__(self, name: str, settings: Listed, grid: Grid, clock: DayClock, ledger: Ledger) -> None:
+        self.name = name
+        self.variables = {name: Stored(attrs=_attributes(settings))}
+        self._settings = settings
+        self._shape = grid.shape
+        self._ledger = ledger
+        files = find_files(settings.files)
+        listings = [read_listing(path, ledger.name_of(path), settings, grid, clock) for path in files]
+        spoken_for = _covered(listings, settings, is_new=not ledger.stamps)
+
+        replaced = day_numbers(parse_days(settings.replace))
+        ledgers_fires = tally.by_day(ledger.records)
+        unexplained = [day for day, held in ledger.stamps.items() if not _adds_up(ledgers_fires, day, held)]
+        stored = ledger.records[~ledger.records["day"].isin([*unexplained, *replaced])]
+        fires = self._joined(stored[stored["stage"] != INHERITED], listings)
+        self._fires = tally.by_day(fires)
+        lost = [
+            day for day in np.setdiff1d(unexplained, replaced) if not _adds_up(self._fires, day, ledger.stamps[day])
+        ]
+        inherited = pd.concat([stored[stored["stage"] == INHERITED], *map(ledger.inherit, lost)], ignore_index=True)
+        self._records = fires
+        if len(inherited):
+            # Detections add up over downloads, whereas an incident's row is the last word on it.
+            revised = spoken_for[:0] if isinstance(settings, Firms) else spoken_for
+            inherited = tally.still_inherited(inherited, fires, revised, grid.shape[1])
+            self._records = pd.concat([fires, inherited], ignore_index=True)
+            self._fires = tally.by_day(self._records)
+
+        known = [day for day, held in ledger.stamps.items() if held != _stamp(ledgers_fires, day, is_covered=False)]
+        self._covered = np.union1d(spoken_for, np.setdiff1d([*ledger.covered, *known], replaced)).astype(int)
+        self._is_covered = set(self._covered.tolist())
+        glimpsed = fires["day"][(fires["sensor"] == OCCASIONAL_SENSOR) & (fires["amount"] > 0)]
+        days = {*self._is_covered, *ledger.stamps, *glimpsed.tolist()}
+        self.offers = {date_of(day): Offer(_stamp(self._fires, day, day in self._is_covered), 1) for day in days}
+        self.unused = [listing.rows.unused() for listing in listings]
+
+    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
+        number = int(day_numbers([day])[0])
+        layer = np.full(self._shape, 0 if number in self._is_covered else np.nan, np.float32)
+        if number in self._fires:
+            cells, amounts = self._fires[number]
+            distinct, which = np.unique(cells, return_inverse=True)
+            layer.flat[distinct] = 1 if isinstance(self._settings, BurntAreas) else np.bincount(which, amounts)
+        return {self.name: layer}
+
+    def save(self) -> None:
+        """Call it once the cube is written."""
+        self._ledger.save(self._records, self._covered)
+
+    def _joined(self, stored: pd.DataFrame, listings: list[Listing]) -> pd.DataFrame:
+        # A file that is still there is read afresh, so that a corrected setting takes effect.
+        stored = stored[~stored["content"].isin([listing.content for listing in listings])]
+        stored = stored.assign(row=-1, open_ended=False, was_covered=False, listing=-1)
+        for listing in listings:
+            if (is_earlier := stored["file"] == listing.name).any():
+                _place_before(stored, is_earlier, listing, self._settings)
+        read = [listing.records.assign(was_covered=False, listing=number) for number, listing in enumerate(listings)]
+        records = pd.concat([part for part in [stored, *read] if len(part)] or [stored], ignore_index=True)
+        fires = standing(records, bool(self._settings.id), in_parts=isinstance(self._settings, BurntAreas))
+        _list_revised(records, fires, listings)
+        for file, kept in fires[fires["was_covered"] & (fires["amount"] > 0)].groupby("file"):
+            days = describe_days({date_of(day) for day in kept["day"]})
+            log.warning(
+                "%s no longer lists %d fires of %s. They stay, unless `replace` names those days.",
+                file,
+                len(kept),
+                days,
+            )
+        return fires
+
+
+def _place_before(stored: pd.DataFrame, is_earlier: pd.Series, listing: Listing, settings: Listed) -> None:
+    """What a file held before it was overwritten is older than what it holds now, whatever their dates."""
+    for column, latest in zip(("reach", "saved"), listing.edition, strict=True):
+        stored.loc[is_earlier, column] = stored.loc[is_earlier, column].clip(upper=latest)
+    if not isinstance(settings, Firms):
+        stored.loc[is_earlier, "was_covered"] = stored.loc[is_earlier, "day"].isin(listing.period)
+
+
+def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Listing]) -> None:
+    """Give a reason to each row that another has replaced. A mere copy needs none."""
+    dropped = records.drop(fires.index)
+    dropped = dropped[dropped["row"] >= 0]
+    if len(dropped):
+        facts = ["day", "lon", "lat", "hectares", "amount"]
+        is_copy = pd.concat([fires[facts], dropped[facts]]).duplicated()[dropped.index]
+        for number, rows in dropped[~is_copy].groupby("listing")["row"]:
+            table = listings[number].rows
+            table.reject(np.isin(np.arange(len(table.cells)), rows), "replaced by another version")
+
+
+def _covered(listings: list[Listing], settings: Listed, is_new: bool) -> np.ndarray:
+    """The days on which no row means no fire."""
+    periods = np.unique(np.concatenate([np.empty(0, int), *(listing.period for listing in listings)]))
+    missing = [listing for listing in listings if listing.misses_grid and (listing.is_far or not settings.covers)]
+    if missing and len(missing) == len(listings) and is_new:
+        rows = missing[0].rows
+        if missing[0].is_far:
+            rows.refuse_if_none_left()
+        raise FotiaError(
+            f"Nearly all fires of {rows.path} miss the grid: {summarise(rows.unused())}. Check its coordinates. "
+            "If they are right and lie near the grid, state the table's period with `covers`."
+        )
+    for listing in missing:
+        log.warning("Nearly all fires of %s miss the grid, so it makes no day fire-free.", listing.rows.path)
+    cut = [listing.rows.path for listing in listings if is_cut(listing.rows)]
+    for path in cut:
+        log.warning("%s breaks off in its last row, so days that it may lack are not fire-free. Fetch it again.", path)
+    if not (settings.covers and listings):
+        return periods
+    stated = day_numbers(parse_days(settings.covers))
+    return np.intersect1d(stated, periods) if cut or missing else stated
+
+
+def _stamp(fires: _Fires, day: int, is_covered: bool) -> float:
+    return stamp(*fires.get(day, ()), *([] if is_covered else ["unknown elsewhere"]))
+
+
+def _adds_up(fires: _Fires, day: int, held: float) -> bool:
+    return held == _stamp(fires, day, is_covered=True) or held == _stamp(fires, day, is_covered=False)
+
+
+def _attributes(settings: Listed) -> dict[str, str]:
+    if isinstance(settings, Incidents):
+        fires = f"fires of at least {settings.at_least:g} ha" if settings.at_least else "fires"
+        if settings.area and not settings.count:
+            return {"units": "ha", "long_name": f"final area of the {fires} that began in the cell"}
+        return {"units": "1", "long_name": f"number of {fires} that began in the cell"}
+    if isinstance(settings, Firms):
+        return {"units": "1", "long_name": "number of active-fire detections"}
+    return {"units": "1", "long_name": "1 in the burnt area of a fire that began on the day"}

@@ -1,0 +1,56 @@
+"""Records of fires as each day's cells and amounts."""
+
+import numpy as np
+import pandas as pd
+
+from fotia.datacube.build.fires.records import FINAL, INHERITED
+
+# A cube holds float32.
+_ROUNDING = 1e-6
+
+
+def by_day(records: pd.DataFrame) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    """In an order that the files have no say in. An inherited cell adds what the records in it leave unexplained."""
+    is_inherited = records["stage"] == INHERITED
+    entries = _entries(records[~is_inherited])
+    if is_inherited.any():
+        inherited = records[is_inherited][["day", "cell", "amount"]]
+        rest = inherited.assign(amount=inherited["amount"] - _totals_at(inherited, entries, "day").fillna(0))
+        entries = pd.concat([entries, rest[rest["amount"] > 0]])
+    days = entries["day"].to_numpy(int)
+    cells = entries["cell"].to_numpy(int)
+    amounts = entries["amount"].to_numpy(float)
+    order = np.lexsort((amounts, cells, days))
+    order = order[amounts[order] > 0]
+    distinct, starts = np.unique(days[order], return_index=True)
+    pieces = zip(np.split(cells[order], starts[1:]), np.split(amounts[order], starts[1:]), strict=True)
+    return dict(zip(distinct.tolist(), pieces, strict=False))
+
+
+def still_inherited(inherited: pd.DataFrame, fires: pd.DataFrame, revised: np.ndarray, width: int) -> pd.DataFrame:
+    """Less the cells that records now account for. On `revised` days any record in a cell replaces its value."""
+    if inherited.empty:
+        return inherited
+    entries = _entries(fires)
+    totals = np.fmax(_totals_at(inherited, entries, "day"), _totals_at(inherited, entries, "written"))
+    is_explained = totals >= inherited["amount"] * (1 - _ROUNDING)
+    is_explained |= totals.notna() & inherited["day"].isin(revised)
+    # FIRMS's archive moves a detection by less than a pixel.
+    archive = _entries(fires[fires["stage"] == FINAL])
+    for step in (rows * width + columns for rows in (-1, 0, 1) for columns in (-1, 0, 1)):
+        is_explained |= _totals_at(inherited, archive.assign(cell=archive["cell"] + step), "day").notna()
+    return inherited[~is_explained]
+
+
+def _entries(records: pd.DataFrame) -> pd.DataFrame:
+    """A row for each cell of each record."""
+    entries = records[["day", "written", "cell", "amount"]]
+    if records["outline"].isna().all():
+        return entries[entries["cell"] >= 0]
+    sizes = records["outline"].map(len).to_numpy()
+    return entries.iloc[np.arange(len(entries)).repeat(sizes)].assign(cell=np.concatenate(records["outline"].tolist()))
+
+
+def _totals_at(inherited: pd.DataFrame, entries: pd.DataFrame, day: str) -> pd.Series:
+    totals = entries.groupby([day, "cell"])["amount"].sum()
+    return totals.reindex(pd.MultiIndex.from_frame(inherited[["day", "cell"]])).set_axis(inherited.index)
