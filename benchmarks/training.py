@@ -65,7 +65,7 @@ def compare(name: str, positives: int) -> Result:
         loader = DataLoader(SampleFiles(samples, Path(folder)), 256, True, num_workers=8 * ON_GPU, pin_memory=ON_GPU)
         plain = MEMBERS * best_time(lambda: one_epoch(Plain(name), loader), repeats=2)
     together = best_time(lambda: one_epoch(members), repeats=2)
-    loading = best_time(lambda: [network_input(x, samples.features).shape for x, _ in members.train_dataloader()])
+    loading = best_time(lambda: [network_input(x, samples.features).shape for x, *_ in members.train_dataloader()])
     note = f"{3 * positives} samples; loading them takes {loading / together:.1%} of fotia's time"
     return Result(f"train seven {name}", together, "seven times one plain run", plain, 3 if ON_GPU else None, note)
 

@@ -7,7 +7,7 @@ from fotia.project import load_project, required
 
 @options_of(TrainSettings, seamless="--seamless/--padded")
 def train(cube: CubePath = None, profile: ProfilePath = None, config: Config = None, **options: Any) -> None:
-    """Train a network, or an ensemble of them. The same command resumes an interrupted run."""
+    """Train trees, logistic regression, networks or a blend of them. The same command resumes an interrupted run."""
     project = load_project(config).updated(cube=cube, profile=profile)
     settings = project.train.updated(**options)
     folder = required(settings.out or project.model, "out")

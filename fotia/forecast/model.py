@@ -1,5 +1,6 @@
 """A trained forecast model of any kind: its features, what turns them into a map, and how it was trained."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -9,13 +10,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fotia.base.digest import digest
-from fotia.base.errors import FotiaError, listed
+from fotia.base.errors import FotiaError, explaining, listed
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import InputReader, MissingInput
 from fotia.datacube.profile import Profile
 from fotia.forecast.features import Features
+from fotia.forecast.kinds.blend import BlendPredictor, Part, part_folder
+from fotia.forecast.kinds.cellwise import CellwisePredictor, MemberReader
+from fotia.forecast.kinds.logistic import Regression
 from fotia.forecast.kinds.network import NetworkPredictor, OwnNetwork
+from fotia.forecast.kinds.trees import Forest
 from fotia.forecast.predictor import Predictor
 from fotia.forecast.samples.settings import Years
 from fotia.learning.bundle import Bundle, open_bundle, write_bundle
@@ -24,6 +29,7 @@ if TYPE_CHECKING:
     from torch.nn import Module
 
 KIND = "forecast"
+MEMBER_READERS: dict[str, MemberReader] = {"trees": Forest.read, "logistic": Regression.read}
 
 
 class Training(Settings):
@@ -92,7 +98,9 @@ class Model:
         return self.bundle.members
 
     def score_table(self) -> pd.DataFrame:
-        """The scores on the validation and test samples."""
+        """The scores on the validation and test samples. A blend has no samples, and gives those of its parts."""
+        if self.learner == "blend":
+            return pd.concat({f"{part.name} ({part.learner})": part.score_table() for _, part in _parts(self.bundle)})
         return pd.DataFrame(self.training.scores, dtype=float).T
 
     @property
@@ -117,7 +125,31 @@ def load_model(path: Model | str | Path, network: OwnNetwork | None = None) -> M
     bundle = open_bundle(Path(path), KIND)
     features = Features.of(bundle.model.get("features"), bundle.path)
     training = Training.of(bundle.training, bundle.path)
-    return Model(bundle, features, training, NetworkPredictor(bundle, features, network))
+    return Model(bundle, features, training, _predictor(bundle, features, network))
+
+
+def _predictor(bundle: Bundle, features: Features, network: OwnNetwork | None) -> Predictor:
+    learner = _learner_of(bundle)
+    if learner == "network":
+        return NetworkPredictor(bundle, features, network)
+    if learner in MEMBER_READERS:
+        return CellwisePredictor(bundle, features, MEMBER_READERS[learner])
+    if learner == "blend":
+        return BlendPredictor(features, [Part(w, part.features, part.predictor) for w, part in _parts(bundle, network)])
+    raise FotiaError(f"{bundle.path} is a model of another kind ({learner}); upgrade fotia to open it.")
+
+
+def _parts(bundle: Bundle, network: OwnNetwork | None = None) -> list[tuple[float, Model]]:
+    """The models in a blend, with their weights. A user's `network` is for those that hold none."""
+    parts = []
+    with explaining(f"The model {bundle.path} is damaged", ValueError, KeyError, TypeError):
+        for number, entry in enumerate(json.loads(bundle.read(0))):
+            part = load_model(bundle.path / part_folder(number))
+            if part.hash != entry["hash"]:
+                raise FotiaError(f"The model {bundle.path} is damaged: {part.name} is not the model that it blended.")
+            is_described = bool(part.bundle.model.get("network"))
+            parts.append((float(entry["weight"]), part if is_described else load_model(part, network)))
+    return parts
 
 
 def write_model(

@@ -20,5 +20,17 @@ class Scores:
 class Predictor(Protocol):
     """It must pickle, to reach a cluster's workers. Its inputs are those of the model's `features`."""
 
+    @property
+    def cells_explained_cheaply(self) -> int | None:
+        """How many cells `contributions` gets through within a minute; None for a whole map."""
+
     def scores(self, inputs: DayInputs, mask: np.ndarray, engine: EngineSettings) -> Scores:
         """The day's map on the cells of `mask` (y, x)."""
+
+    def contributions(
+        self, inputs: DayInputs, mask: np.ndarray, groups: np.ndarray, engine: EngineSettings
+    ) -> np.ndarray:
+        """How far each group of features moves the members' mean log-odds from an ordinary cell's: (group, cell).
+
+        `groups` numbers each channel's group from 0.
+        """

@@ -1,16 +1,24 @@
 """From a cube to a model bundle."""
 
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from fotia.base.errors import FotiaError
+from fotia.base.digest import digest
+from fotia.base.files import exclusive
 from fotia.base.options import lists_options, with_options
 from fotia.base.ownership import require_own
+from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
+from fotia.forecast.blending import write_blend
+from fotia.forecast.kinds.blend import part_folder
 from fotia.forecast.kinds.network import OwnNetwork
+from fotia.forecast.learners.cellwise import train_cellwise
 from fotia.forecast.model import Model, load_model
+from fotia.forecast.selection import chosen_features
 from fotia.forecast.settings import TrainOptions, TrainSettings
 
 
@@ -31,19 +39,57 @@ def train(
     override.
 
     Example:
-        model = fotia.train("cube.nc", "my-model", network="basic-cnn", epochs=1, sampling={"max_positives": 50})
+        model = fotia.train("cube.nc", "my-trees", learner="trees", rounds=20, min_leaf=20)
         print(model.score_table())
     """
     own = network if callable(network) else None
-    (settings,) = with_options(options, settings or TrainSettings())
-    settings = settings.updated(network=network if own is None else "custom")
+    named = {"network": network if own is None else "custom"}
+    (settings,) = with_options(named | options, settings or TrainSettings())
     cube = open_cube(cube, profile)
     out = Path(out).absolute()
     require_own(out)
-    if not cube.profile.features:
-        raise FotiaError(f"The profile {cube.profile.name!r} has no `daily` or `static` feature to learn from.")
-    cube.require([feature.variable or name for name, feature in cube.profile.features.items()])
-    from fotia.forecast.learners.network import train_networks
-
-    train_networks(cube, out, settings, settings.cache or out.parent / ".fotia-samples", own)
+    cache = settings.cache or out.parent / ".fotia-samples"
+    if settings.learner == "blend":
+        _train_blend(cube, out, settings, cache, own)
+    else:
+        _train_one(cube, out, settings, cache, own)
     return load_model(out, own)
+
+
+def _train_one(
+    cube: Cube, out: Path, settings: TrainSettings, cache: Path, own: OwnNetwork | None, shared: Sequence[str] = ()
+) -> None:
+    cube.require_features(_features_of(cube, [settings]))
+    if settings.learner == "network":
+        from fotia.forecast.learners.network import train_networks
+
+        train_networks(cube, out, settings, cache, own if settings.network == "custom" else None)
+    else:
+        train_cellwise(cube, out, settings, cache, shared)
+
+
+def _train_blend(cube: Cube, out: Path, settings: TrainSettings, cache: Path, own: OwnNetwork | None) -> None:
+    """Finished parts wait beside `out`, so that an interrupted run goes on with the others."""
+    weights, parts = zip(*settings.parts(), strict=True)
+    cube.require_features(_features_of(cube, parts))
+    waiting = out.with_name(f".{out.name}.training")
+    data = cube.profile.model_dump_json(), cube.stack.version()
+    models = []
+    with exclusive(out):
+        require_own(out)
+        for number, part in enumerate(parts):
+            folder = waiting / digest(part.recipe(), data) / f"{out.name}-{part_folder(number)}"
+            if not folder.exists():
+                log.info("Training part %d of %d", number + 1, len(parts))
+                alike = [
+                    each for each in parts if each.learner != "network" and each.full_sampling == part.full_sampling
+                ]
+                _train_one(cube, folder, part, cache, own, _features_of(cube, alike))
+            models.append(load_model(folder))
+        write_blend(out, models, weights, settings.recipe())
+        shutil.rmtree(waiting)
+
+
+def _features_of(cube: Cube, recipes: Sequence[TrainSettings]) -> list[str]:
+    used = {name for recipe in recipes for name in chosen_features(cube.profile, recipe.features, recipe.without)}
+    return [name for name in cube.profile.features if name in used]

@@ -27,6 +27,8 @@ OwnNetwork = Union["Module", Callable[[int], "Module"]]
 
 # The features of this many cells are in memory at once: 115 channels and days of them take 0.7 GB.
 _CELLS_PER_BAND = 1_500_000
+# Explaining patches of this many cells, days and members in all takes about half a minute on a processor.
+_EXPLAINED_PATCH_CELLS = 500_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +74,24 @@ class NetworkPredictor:
             "checked_error": max(band.checked_error for band in bands),
         }
         return Scores(np.concatenate([band.probability for band in bands], axis=1), method)
+
+    @property
+    def cells_explained_cheaply(self) -> int:
+        network = self.networks[0]
+        return max(1, _EXPLAINED_PATCH_CELLS // (len(self.networks) * network.history * network.patch**2))
+
+    def contributions(
+        self, inputs: DayInputs, mask: np.ndarray, groups: np.ndarray, engine: EngineSettings
+    ) -> np.ndarray:
+        from fotia.forecast.kinds.attribution import channel_contributions
+
+        gap = np.array([np.nan], np.float32)
+        ordinary = np.concatenate([channel.scale(gap) for channel in self.features.channels])
+        bands = []
+        for rows in _bands(mask):
+            daily, static = self.features.window(inputs, rows, mask.shape, self.networks[0].patch // 2)
+            bands.append(channel_contributions(self.networks, daily, static, mask[rows], ordinary, engine.device))
+        return np.eye(groups.max() + 1, dtype=np.float32)[groups].T @ np.concatenate(bands, axis=1)
 
     def _band(self, inputs: DayInputs, mask: np.ndarray, rows: slice, engine: EngineSettings) -> "Prediction":
         from fotia.forecast.engine import predict

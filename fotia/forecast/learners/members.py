@@ -18,21 +18,25 @@ from fotia.forecast.networks import Network
 from fotia.forecast.samples.patches import Samples
 from fotia.forecast.settings import TrainSettings
 
-Batch = tuple[Tensor, Tensor]
+# Packed float16 layers, labels and weights.
+Batch = tuple[Tensor, Tensor, Tensor]
 
 # On a CPU, a batch goes through in pieces of about this many cells and days, which stay in cache.
 _CELLS_PER_PIECE = 100_000
 
 
 class Patches(Dataset[Batch]):
-    """Whole batches of (packed float16 layers, label), straight from the memory map."""
+    """Whole batches, straight from the memory map."""
 
     def __init__(self, samples: Samples) -> None:
         self.samples = samples
         self.labels = samples.table.fire.to_numpy(np.int64)
+        weights = samples.table.weight
+        self.weights = (weights / weights.groupby(samples.table.split).transform("mean")).to_numpy(np.float32)
 
     def __getitems__(self, indices: list[int]) -> Batch:
-        return torch.from_numpy(self.samples.patches[indices]), torch.from_numpy(self.labels[indices])
+        layers = torch.from_numpy(self.samples.patches[indices])
+        return layers, torch.from_numpy(self.labels[indices]), torch.from_numpy(self.weights[indices])
 
 
 def network_input(layers: Tensor, features: Features) -> Tensor:
@@ -119,18 +123,18 @@ class Members(pl.LightningModule):
         self.best.eval()
         found = [
             torch.stack([network(inputs)[:, 1].exp() for network in self.best]).mean(dim=0).cpu()
-            for layers, labels in self.loader(self.samples.indices(split))
-            for inputs, _ in self._pieces((layers.to(self.device), labels), in_pieces=True)
+            for layers, labels, weights in self.loader(self.samples.indices(split))
+            for inputs, _, _ in self._pieces((layers.to(self.device), labels, weights), in_pieces=True)
         ]
         return torch.cat(found).numpy() if found else np.zeros(0, np.float32)
 
     def _loss_shares(self, batch: Batch, totals: Tensor, in_pieces: bool) -> Iterator[Tensor]:
         """The terms of each member's mean loss, one at a time, while adding them to `totals`."""
-        for inputs, labels in self._pieces(batch, in_pieces):
+        for inputs, labels, weights in self._pieces(batch, in_pieces):
             for member, network in enumerate(self.networks):
                 with torch.autocast(self.device.type, torch.bfloat16, enabled=self._in_bfloat16):
                     log_probabilities = network(inputs)
-                share = nll_loss(log_probabilities.float(), labels, reduction="sum") / len(batch[1])
+                share = nll_loss(log_probabilities.float(), labels, reduction="none") @ weights / len(batch[1])
                 totals[member] += share.detach()
                 yield share
 
@@ -138,8 +142,8 @@ class Members(pl.LightningModule):
         features = self.samples.features
         small = max(1, _CELLS_PER_PIECE // (features.history * self.samples.patch**2))
         size = small if in_pieces and self.device.type == "cpu" else len(batch[1])
-        for layers, labels in zip(batch[0].split(size), batch[1].split(size), strict=True):
-            yield network_input(layers, features), labels
+        for layers, labels, weights in zip(*(part.split(size) for part in batch), strict=True):
+            yield network_input(layers, features), labels, weights
 
     @property
     def _in_bfloat16(self) -> bool:

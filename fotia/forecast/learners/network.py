@@ -18,19 +18,22 @@ from fotia.forecast.learners.record import unscored_training, with_scores
 from fotia.forecast.model import Training, write_model
 from fotia.forecast.networks import Network, build_network, describe
 from fotia.forecast.samples.patches import load_samples
+from fotia.forecast.selection import chosen_features
 from fotia.forecast.settings import TrainSettings
 from fotia.learning.bundle import weight_files
 from fotia.learning.fitting import fit, workspace
 
 
 def train_networks(cube: Cube, out: Path, settings: TrainSettings, cache: Path, own: OwnNetwork | None) -> None:
-    networks = _first_weights(len(cube.profile.features), settings, own)
-    samples = load_samples(cube, settings.years, settings.sampling, networks[0].history, networks[0].patch, cache)
+    names = chosen_features(cube.profile, settings.features, settings.without)
+    networks = _first_weights(len(names), settings, own)
+    first = networks[0]
+    samples = load_samples(cube, settings.years, settings.sampling, first.history, first.patch, cache, names)
     training = unscored_training(cube, samples.table, settings)
     is_validated = bool(training.samples["validation"]["fire"])
     if not is_validated:
         log.warning("The validation years give no sample, so the last epoch's weights are kept")
-    with workspace(out, training.settings, samples.folder.name + repr(networks[0])) as space:
+    with workspace(out, training.settings, samples.folder.name + repr(first)) as space:
         members = Members(networks, samples, settings)
         device = fit(
             members,

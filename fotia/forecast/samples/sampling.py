@@ -1,4 +1,4 @@
-"""Chooses the pixels and days that a model learns from: fire pixels, and matched pixels without fire."""
+"""Chooses the pixels and days that a model learns from: fire pixels, and pixels without fire."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from fotia.base.days import describe_days, runs_of
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log, progress
 from fotia.datacube.cube import Cube
-from fotia.forecast.samples.settings import Sampling, Years
+from fotia.forecast.samples.settings import PAPERS_NEGATIVES, Sampling, Years
 
 SPLITS = ("train", "validation", "test")
 
@@ -20,28 +20,43 @@ SPLITS = ("train", "validation", "test")
 _COMMON_HISTORY = 10
 _LEAST_QUIET_SHARE = 0.1
 _DRAWS = 20
+# More negatives than this teach little and fill the memory.
+_PLENTY = 2_000_000
 
 # Cells are numbered in row order.
 Cells = dict[date, np.ndarray]
 
 
 def choose_samples(cube: Cube, years: Years, sampling: Sampling, history: int) -> pd.DataFrame:
-    """One row a sample, by day: `split`, `day`, `row`, `column` and `fire`. No split's choice depends on another's."""
-    days = _days_with_history(cube, history)
-    samples = []
+    """One row a sample, by day: `split`, `day`, `row`, `column`, `fire` and `weight`.
+
+    No split's choice depends on another's.
+    """
+    days = [day for day in _days_with_history(cube, history) if day.month in sampling.months]
+    parts = []
     for number, split in enumerate(SPLITS):
         random = np.random.default_rng([sampling.seed, number])
         sampler = _Sampler(cube, [day for day in days if day.year in getattr(years, split)], sampling, random)
         positives = sampler.positives()
-        for fire, cells in ((True, positives), (False, sampler.negatives(positives))):
-            samples += [(split, day, *divmod(int(n), cube.grid.shape[1]), fire) for day in cells for n in cells[day]]
-    table = pd.DataFrame(samples, columns=["split", "day", "row", "column", "fire"])
+        negatives = sampler.negatives(positives)
+        parts.append(_rows(cube, positives).assign(split=split, fire=True, weight=sampler.weights(positives)))
+        parts.append(_rows(cube, negatives).assign(split=split, fire=False, weight=1.0))
+    table = pd.concat(parts, ignore_index=True)
     if table.fire[table.split == "train"].nunique() < 2:
+        when = f"training years ({listed(years.train, 12)})"
+        if len(sampling.months) < 12:
+            when += f" and months ({listed(sampling.months, 12)})"
         raise FotiaError(
-            f"{cube.label} gives no fire and no-fire samples in the training years ({listed(years.train, 12)}). "
+            f"{cube.label} gives no fire and no-fire samples in the {when}. "
             f"It holds {describe_days(cube.days)}. Choose the years with --train-years, or `train.years` in fotia.yaml."
         )
     return table.sort_values("day", kind="stable", ignore_index=True)
+
+
+def _rows(cube: Cube, cells: Cells) -> pd.DataFrame:
+    days = np.array([*cells], "datetime64[ns]").repeat([len(each) for each in cells.values()])
+    rows, columns = np.divmod(np.concatenate([np.zeros(0, int), *cells.values()]), cube.grid.shape[1])
+    return pd.DataFrame({"day": days, "row": rows, "column": columns})
 
 
 def _days_with_history(cube: Cube, history: int) -> list[date]:
@@ -58,10 +73,16 @@ class _Sampler:
         self.random = random
         self.burned: Cells = {}
         self.partly_unknown: set[date] = set()
+        # The fire variable's values on the burned cells.
+        self._sizes: dict[date, np.ndarray] = {}
+        self._unburned_counts: dict[date, int] = {}
         self._pools: dict[tuple[int, int | None], np.ndarray] = {}
         for day in progress(days, "Finding fires"):
             if fires := cube.fires(day, sampling.fires_at_least):
                 self.burned[day] = np.flatnonzero(fires.burned)
+                if fires.values is not None:
+                    self._sizes[day] = fires.values.flat[self.burned[day]]
+                self._unburned_counts[day] = np.count_nonzero(self._unburned(day, fires.unknown))
                 if fires.unknown is not None and (fires.unknown & cube.mask(day)).any():
                     self.partly_unknown.add(day)
 
@@ -72,7 +93,17 @@ class _Sampler:
         chosen = {day: cells[np.fromiter(kept, bool, len(cells))] for day, cells in found.items()}
         return {day: cells for day, cells in chosen.items() if len(cells)}
 
+    def weights(self, positives: Cells) -> np.ndarray:
+        sizes = [self._sizes[day][self.burned[day].searchsorted(cells)] for day, cells in positives.items()]
+        values = np.concatenate([np.zeros(0, np.float32), *sizes])
+        weights = np.ones(len(values))
+        for size, weight in sorted(self.sampling.size_weights.items()):
+            weights[values >= size] = weight
+        return weights
+
     def negatives(self, positives: Cells) -> Cells:
+        if self.sampling.negatives_from == "anywhere":
+            return self._anywhere(sum(map(len, positives.values())))
         quiet = [day for day, cells in self.burned.items() if not len(cells) and day not in self.partly_unknown]
         source = self.sampling.negatives_from
         if source == "auto" and len(quiet) < _LEAST_QUIET_SHARE * len(self.burned):
@@ -88,15 +119,40 @@ class _Sampler:
                 wanted[quiet[self.random.integers(len(quiet))]].append(cover)
         return {day: self._draw(day, classes, lambda cell: True) for day, classes in wanted.items()}
 
+    def _anywhere(self, positives: int) -> Cells:
+        """Each cell and day that is known to be without fire is as likely as any other, so both where and when show."""
+        ends = np.cumsum([0, *self._unburned_counts.values()])
+        wanted = min(positives * self._ratio, max(_PLENTY, positives * PAPERS_NEGATIVES), ends[-1])
+        drawn = np.sort(self.random.choice(ends[-1], wanted, replace=False, shuffle=False))
+        by_day = np.split(drawn, drawn.searchsorted(ends[1:]))
+        return {
+            day: np.flatnonzero(self._unburned(day, self._unknown(day)))[places - first]
+            for day, places, first in zip(self.burned, by_day, ends, strict=False)
+            if len(places)
+        }
+
+    def _unburned(self, day: date, unknown: np.ndarray | None) -> np.ndarray:
+        cells = self.cube.mask(day).copy() if unknown is None else self.cube.mask(day) & ~unknown
+        cells.flat[self.burned[day]] = False
+        return cells
+
+    def _unknown(self, day: date) -> np.ndarray | None:
+        """Read again, since a layer for each day would not fit in memory."""
+        fires = self.cube.fires(day, self.sampling.fires_at_least) if day in self.partly_unknown else None
+        return fires.unknown if fires else None
+
+    @property
+    def _ratio(self) -> int:
+        return self.sampling.negatives_per_positive or PAPERS_NEGATIVES
+
     def _classes(self, day: date, cells: np.ndarray) -> list[int]:
-        return np.repeat(self.cube.land_cover(day).flat[cells], self.sampling.negatives_per_positive).tolist()
+        return np.repeat(self.cube.land_cover(day).flat[cells], self._ratio).tolist()
 
     def _far(self, day: date) -> Callable[[int], bool]:
         """A test for cells known to be without fire, and far from the day's fires."""
         width = self.cube.grid.shape[1]
         fires = KDTree(np.column_stack(np.divmod(self.burned[day], width)))
-        record = self.cube.fires(day, self.sampling.fires_at_least) if day in self.partly_unknown else None
-        unknown = record.unknown if record else None
+        unknown = self._unknown(day)
         return lambda cell: (
             (unknown is None or not unknown.flat[cell])
             and fires.query(divmod(cell, width))[0] >= self.sampling.fire_distance

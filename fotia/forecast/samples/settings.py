@@ -1,10 +1,16 @@
 """Which samples a model learns from."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from fotia.base.settings import Settings, YearList
+from fotia.base.settings import Settings, YearList, as_list
+
+NegativeSource = Literal["auto", "anywhere", "quiet-days", "same-day"]
+
+PAPERS_NEGATIVES = 2
+_CHEAP_NEGATIVES = 30
 
 
 class Years(Settings):
@@ -24,16 +30,42 @@ class Years(Settings):
         return self
 
 
+def _months(given: object) -> list[int]:
+    """Of `7`, `6..9`, `11..3` across New Year, `6,9`, or a list of those."""
+    months = set()
+    for part in ",".join(map(str, as_list(given))).split(","):
+        match = re.fullmatch(r"\s*(0?[1-9]|1[0-2])\s*(?:(?:\.\.|-)\s*(0?[1-9]|1[0-2])\s*)?", part)
+        if not match:
+            raise ValueError(f"{part[:40]!r} is not a month such as 7, or a range such as 6..9")
+        first = int(match[1])
+        length = (int(match[2] or first) - first) % 12 + 1
+        months.update((first - 1 + step) % 12 + 1 for step in range(length))
+    return sorted(months)
+
+
 class Sampling(Settings):
-    negatives_per_positive: Annotated[int, Field(ge=1, le=100)] = 2
-    # `auto` takes days without fire, unless nearly every day has one.
-    negatives_from: Literal["auto", "quiet-days", "same-day"] = "auto"
-    # In cells: how far a negative of the same day stays from that day's fires.
-    fire_distance: PositiveInt = 12
-    match_land_cover: bool = True
-    # For each of train, validation and test; a seeded choice if there are more.
-    max_positives: PositiveInt | None = None
-    # Learn from smaller fires than the profile's, which stay the ones that maps are scored on.
-    fires_at_least: float | None = None
-    # Apart from the training seed, so that models compare on the same samples.
-    seed: Annotated[int, Field(ge=0)] = 0
+    negatives_from: NegativeSource = Field(
+        "auto", description="The days of the no-fire samples; auto is anywhere, but the paper's way for a network."
+    )
+    negatives_per_positive: Annotated[int, Field(ge=1, le=1000)] | None = Field(
+        None, description="By default 2, but 30 where trees or logistic regression draw them from anywhere."
+    )
+    fire_distance: PositiveInt = Field(12, description="Cells between a same-day negative and that day's fires.")
+    match_land_cover: bool = Field(True, description="A quiet-day or same-day negative has its positive's class.")
+    max_positives: PositiveInt | None = Field(None, description="For each split; a seeded choice if there are more.")
+    months: Annotated[list[int], BeforeValidator(_months)] = Field(
+        list(range(1, 13)), description="The months that give samples."
+    )
+    fires_at_least: float | None = Field(
+        None, description="Learn from smaller fires than the profile's, which stay the ones that maps are scored on."
+    )
+    size_weights: dict[float, Annotated[float, Field(gt=0, le=1e6)]] = Field(
+        {}, description="A fire of at least this size counts this many times."
+    )
+    seed: int = Field(0, ge=0, description="Apart from the training seed, so that models compare on the same samples.")
+
+    def filled_in(self, sees_patches: bool) -> Self:
+        """With the defaults that depend on the learner. Without patches, many negatives cost little."""
+        source = "anywhere" if self.negatives_from == "auto" and not sees_patches else self.negatives_from
+        count = _CHEAP_NEGATIVES if source == "anywhere" and not sees_patches else PAPERS_NEGATIVES
+        return self.updated(negatives_from=source, negatives_per_positive=self.negatives_per_positive or count)

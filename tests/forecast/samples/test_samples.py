@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from scipy.stats import chisquare
 
 from fotia import FotiaError, open_cube
 from fotia.datacube.inputs import InputReader
@@ -51,6 +52,41 @@ def test_where_every_day_has_a_fire_negatives_keep_their_distance():
     assert len(negatives) == 2 * 14
     assert (np.hypot(negatives.row - 5, negatives.column - 5) >= 12).all()
     assert (negatives.row < 30).all(), "cells that nobody saw are not negatives"
+
+
+def test_negatives_from_anywhere_are_all_that_is_known_not_to_burn():
+    dataset = small_cube(days=40)
+    dataset.burned[13, :4] = np.nan
+    dataset.burned[15] = np.nan
+    cube = open_cube(dataset, PROFILE)
+    july = {"negatives_from": "anywhere", "months": 7}
+    table = choose_samples(cube, Years(train=2020), Sampling.of(july | {"negatives_per_positive": 1000}), 1)
+    offered = (dataset.burned == 0) & (dataset.cover > 0) & (dataset.time.dt.month == 7)
+    # A day gives samples once the nine before it are in the cube.
+    assert (~table.fire).sum() == offered[9:].sum()
+    assert at_samples(offered, table[~table.fire]).all()
+    assert not table.duplicated().any()
+
+
+def test_negatives_from_anywhere_favour_no_day_and_no_cell():
+    dataset = small_cube(days=12, shape=(40, 40))
+    dataset.burned[1:6] = 0
+    dataset.burned[7, :20] = np.nan
+    sampling = Sampling(negatives_from="anywhere", negatives_per_positive=20)
+    negatives = choose_samples(open_cube(dataset, PROFILE), Years(train=2020), sampling, 1).query("~fire")
+    offered = (dataset.burned == 0) & (dataset.cover > 0)
+    for drawn, possible in ((negatives.day, offered.sum(["y", "x"])), (negatives.row, offered.sum(["time", "x"]))):
+        assert chisquare(drawn.value_counts().sort_index(), len(negatives) * possible / possible.sum()).pvalue > 0.01
+
+
+def test_larger_fires_weigh_more():
+    dataset = small_cube()
+    dataset["burned"] *= np.random.default_rng(0).choice([0.5, 1, 5, 80], dataset.burned.shape)
+    sampling = Sampling(negatives_from="anywhere", fires_at_least=1, size_weights={50: 10, 5: 3})
+    table = choose_samples(open_cube(dataset, PROFILE), Years(train=2020), sampling, 1)
+    table["size"] = at_samples(dataset.burned, table)
+    assert set(zip(table["size"][table.fire], table.weight[table.fire], strict=True)) == {(1, 1), (5, 3), (80, 10)}
+    assert (table.weight[~table.fire] == 1).all()
 
 
 @pytest.mark.parametrize(("history", "patch"), [(10, 25), (1, 47)])
