@@ -119,7 +119,7 @@ class InputReader:
         layer = self._kept((name, step), partial(self._deriver.layer, feature.derivation, step, f"{name} on {step}"))
         if layer is None:
             group = self.cube.profile.group_of(name)
-            notes[f"derived {group}"] = f"Too few days are known for some inputs on {group}, which count as gaps."
+            notes[f"derived {group}"] = f"Some derived inputs ({group}) count as gaps, for lack of known days."
         return layer
 
     def _stored_daily(self, name: str, feature: Feature, step: date, notes: dict[str, str]) -> Layer | None:

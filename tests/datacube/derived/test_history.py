@@ -97,7 +97,7 @@ def test_unknown_days_are_not_fire_free():
     dataset.burned[26:] = np.nan
     inputs = reader_of(dataset).inputs(DAY, 1, ["fires_3d_0km", "fires_400d_0km"], [])
     assert [layer is None for layer in inputs.layers] == [True, False]
-    assert "recent fires" in inputs.notes[0]
+    assert "(recent fires)" in inputs.notes[0]
 
 
 def test_changing_later_fires_changes_no_earlier_map():
