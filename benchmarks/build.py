@@ -28,7 +28,8 @@ def run(quick: bool) -> list[Result]:
 
 def _build(folder: Path, days: int) -> Result:
     _write_hourly(folder / "hourly.nc", FIRST, days, GREECE)
-    settings, out = _settings(folder, {"like": "firecube"}).updated(fwi=False), folder / "cube.zarr"
+    settings = _settings(folder, {"like": "firecube"}).updated(fwi=False)
+    out = folder / "cube.zarr"
     grid = target_grid(settings.grid)
 
     def with_fotia() -> None:
@@ -38,7 +39,9 @@ def _build(folder: Path, days: int) -> Result:
     def with_xarray() -> None:
         """The same eleven layers, reduced before they are interpolated. It fills no coast and checks nothing."""
         hourly = xr.load_dataset(folder / "hourly.nc").rename(valid_time="time")
-        air, dew, wind = hourly.t2m - 273.15, hourly.d2m - 273.15, np.hypot(hourly.u10, hourly.v10)
+        air = hourly.t2m - 273.15
+        dew = hourly.d2m - 273.15
+        wind = np.hypot(hourly.u10, hourly.v10)
         hourly = hourly.assign(rh=np.exp(17.625 * (dew / (243.04 + dew) - air / (243.04 + air))), wind=wind)
         by_day = hourly.coarsen(time=24).construct(time=("day", "hour")).drop_vars("time")
         layers = {f"max_{name}": by_day[name].max("hour") for name in ("t2m", "d2m", "sp", "wind")}
@@ -82,7 +85,8 @@ def _write_hourly(path: Path, first: date, days: int, bounds: tuple[float, ...])
         "latitude": np.arange(north, south - 0.05, -0.1),
         "longitude": np.arange(west, east + 0.05, 0.1),
     }
-    random, size = np.random.default_rng(0), [len(axis) for axis in axes.values()]
+    random = np.random.default_rng(0)
+    size = [len(axis) for axis in axes.values()]
     variables = {
         name: (list(axes), random.uniform(low, high, size).astype(np.float32), {"units": unit})
         for name, (low, high, unit) in RANGES.items()

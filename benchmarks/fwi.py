@@ -31,7 +31,8 @@ def _compare(job: str, days: int, shape: tuple[int, int]) -> Result:
         return fire_weather_ufunc(**theirs, lat=weather.lat, indexes=["FWI"])["FWI"].values[..., -1]
 
     def with_fotia() -> np.ndarray:
-        codes, results = Codes(), []
+        codes = Codes()
+        results = []
         for step, month in enumerate(weather.indexes["time"].month):
             layers = (weather[name].values[step] for name in ("tas", "hurs", "sfcWind", "pr"))
             results.append(fwi_step(*layers, codes, month, weather.lat.values[:, None]))
@@ -44,12 +45,13 @@ def _compare(job: str, days: int, shape: tuple[int, int]) -> Result:
 
 
 def _weather(days: int, shape: tuple[int, int]) -> xr.Dataset:
-    random, size = np.random.default_rng(0), (days, *shape)
+    random = np.random.default_rng(0)
+    size = (days, *shape)
     layers = {
         "tas": random.uniform(20, 42, size),
         "hurs": random.uniform(10, 90, size),
         "sfcWind": random.gamma(3, 5, size),
-        "pr": random.exponential(8, size) * (random.random(size) < 0.1),
+        "pr": np.where(random.random(size) < 0.1, random.exponential(8, size), 0),
     }
     return xr.Dataset(
         {name: (("time", "lat", "lon"), values.astype(np.float32)) for name, values in layers.items()},

@@ -17,7 +17,8 @@ import xarray as xr
 from pyproj import Transformer
 from rasterio.transform import from_origin
 
-WEST, SOUTH, EAST, NORTH = 22.8, 37.8, 23.5, 38.4
+WEST, EAST = 22.8, 23.5
+SOUTH, NORTH = 37.8, 38.4
 SINUSOIDAL = "+proj=sinu +R=6371007.181"
 REANALYSIS_DELAY = 5
 FORECAST_DAYS = 3
@@ -36,7 +37,8 @@ def heat(day):
 def weather(first, hours, step):
     """Hourly fields as the Climate Data Store names them, with the rain of each hour."""
     times = pd.date_range(first, periods=hours, freq="h")
-    lat, lon = np.arange(38.5, 37.7, -step), np.arange(22.75, 23.6, step)
+    lat = np.arange(38.5, 37.7, -step)
+    lon = np.arange(22.75, 23.6, step)
     ground = height(*np.meshgrid(lon, lat)).clip(0)
     hot = np.array([heat(time) for time in times.date])[:, None, None]
     hour = times.hour.to_numpy()[:, None, None]
@@ -47,7 +49,7 @@ def weather(first, hours, step):
         "sp": (101300 + 300 * hot - 11 * ground, "Pa"),
         "u10": (1 + np.sin(hour / 4) + ground / 900, "m s**-1"),
         "v10": (-3 - 2 * hot - np.cos(hour / 5) - ground / 700, "m s**-1"),
-        "tp": ((hot < -0.6) * np.sin((hour - 11) / 2).clip(0) * (4e-4 + 1e-6 * ground), "m"),
+        "tp": (np.where(hot < -0.6, np.sin((hour - 11) / 2).clip(0), 0) * (4e-4 + 1e-6 * ground), "m"),
     }
     axes = ("valid_time", "latitude", "longitude")
     return xr.Dataset(
@@ -108,7 +110,8 @@ def write_composites(folder, last):
         write_raster(path, SINUSOIDAL, 926.625, stored, "int16", -3000)
     if (last + timedelta(1)).day in (1, 11, 21):
         first = last.replace(day=min(last.day - 1, 20) // 10 * 10 + 1)
-        lat, lon = np.arange(NORTH, SOUTH, -0.05), np.arange(WEST, EAST, 0.05)
+        lat = np.arange(NORTH, SOUTH, -0.05)
+        lon = np.arange(WEST, EAST, 0.05)
         moisture = 0.3 + height(*np.meshgrid(lon, lat)).clip(0)[None] / 4000 - 0.1 * heat(first)
         soil = xr.Dataset(
             {"sminx": (("time", "lat", "lon"), moisture)}, {"time": [pd.Timestamp(first)], "lat": lat, "lon": lon}

@@ -1,22 +1,26 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from fotia.cli.options import Config, CubePath, ProfilePath
+from fotia.cli.options import Config, CubePath, ProfilePath, options_of
+from fotia.datacube.build.weather.settings import FwiSettings
+from fotia.project import load_project, required
 
 
+@options_of(FwiSettings, only=["ffmc", "dmc", "dc", "season_gap", "out"])
 def fwi(
     cube: CubePath = None,
-    out: Annotated[Path | None, Option(help="A cube of the FWI alone, which later runs extend.")] = None,
     extremes: Annotated[bool, Option("--extremes", help="Use the day's extremes for noon weather.")] = False,
     profile: ProfilePath = None,
     config: Config = None,
+    **options: Any,
 ) -> None:
     """Compute the Canadian FWI system for the days that lack it, carrying on from the stored codes."""
     from fotia.datacube.build.cubes import update_fwi
-    from fotia.project import load_project, required
 
-    project = load_project(config).updated(cube=cube, profile=profile)
-    settings = project.fwi.updated(out=out, weather="extremes" if extremes else None)
-    print(update_fwi(required(project.cube, "cube"), settings, project.profile.crs if project.profile else None))
+    project = load_project(config)
+    # The project's weather files belong to its own cube alone.
+    sources = project.build if cube is None or project.cube and cube.resolve() == project.cube.resolve() else None
+    project = project.updated(cube=cube, profile=profile)
+    crs = project.profile.crs if project.profile else None
+    print(update_fwi(required(project.cube, "cube"), project.fwi, crs, extremes=extremes, sources=sources, **options))

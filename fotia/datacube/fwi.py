@@ -55,13 +55,18 @@ def fwi_step(
     humidity: ArrayLike,
     wind: ArrayLike,
     rain: ArrayLike,
-    yesterday: Codes,
+    yesterday: Codes | tuple[ArrayLike, ArrayLike, ArrayLike],
     month: int,
     latitude: ArrayLike = 46.0,
 ) -> FireWeather:
     """Today's system from noon °C, % and km/h, and the mm of the 24 hours to noon. All arrays broadcast.
 
-    A cell where any input is NaN is NaN in every output.
+    A cell where any input is NaN is NaN in every output. `yesterday` is the day before's `.codes`, or at a season's
+    start `(85, 6, 15)`.
+
+    Example:
+        today = fotia.fwi_step(17.0, 42.0, 25.0, 0.0, (85, 6, 15), month=4)
+        print(today.fwi, today.codes)
     """
     day_length = _DAY_LENGTHS[np.digitize(np.asarray(latitude), _DAY_LENGTH_BANDS), month - 1]
     drying = _DRYING[np.digitize(np.asarray(latitude), _DRYING_BANDS), month - 1]
@@ -100,10 +105,12 @@ def _fine_moisture(ffmc: np.ndarray) -> np.ndarray:
 def _fine_fuel_code(t: np.ndarray, h: np.ndarray, w: np.ndarray, rain: np.ndarray, ffmc: np.ndarray) -> np.ndarray:
     moisture = _fine_moisture(ffmc)
     wet = np.flatnonzero(rain > 0.5)
-    before, net = moisture[wet], rain[wet] - 0.5  # 2
+    before = moisture[wet]
+    net = rain[wet] - 0.5  # 2
     gain = 42.5 * net * np.exp(-100 / (251 - before)) * (1 - np.exp(-6.93 / net))  # 3a
     moisture[wet] = np.minimum(before + gain + 0.0015 * np.maximum(before - 150, 0) ** 2 * np.sqrt(net), 250)  # 3b
-    near_saturation, warmth = np.exp((h - 100) / 10), 0.18 * (21.1 - t) * (1 - np.exp(-0.115 * h))
+    near_saturation = np.exp((h - 100) / 10)
+    warmth = 0.18 * (21.1 - t) * (1 - np.exp(-0.115 * h))
     when_drying = 0.942 * _power(h, 0.679) + 11 * near_saturation + warmth  # 4
     when_wetting = 0.618 * _power(h, 0.753) + 10 * near_saturation + warmth  # 5
     dries = moisture > when_drying
@@ -118,7 +125,8 @@ def _fine_fuel_code(t: np.ndarray, h: np.ndarray, w: np.ndarray, rain: np.ndarra
 def _wetted_duff(dmc: np.ndarray, rain: np.ndarray) -> np.ndarray:
     """Equations 12 and 15 as the Canadian Forest Service's own programs have them."""
     wet = np.flatnonzero(rain > 1.5)
-    before, net = dmc[wet], 0.92 * rain[wet] - 1.27  # 11
+    before = dmc[wet]
+    net = 0.92 * rain[wet] - 1.27  # 11
     deep = np.where(before <= 65, 14 - 1.3 * np.log(before), 6.2 * np.log(before) - 17.2)
     slope = np.where(before <= 33, 100 / (0.5 + 0.3 * before), deep)  # 13
     free_moisture = 280 * np.exp(-0.023 * before) + 1000 * net / (48.77 + slope * net)  # 12, 14
@@ -129,7 +137,8 @@ def _wetted_duff(dmc: np.ndarray, rain: np.ndarray) -> np.ndarray:
 
 def _wetted_drought(dc: np.ndarray, rain: np.ndarray) -> np.ndarray:
     wet = np.flatnonzero(rain > 2.8)
-    before, net = dc[wet], 0.83 * rain[wet] - 1.27  # 18
+    before = dc[wet]
+    net = 0.83 * rain[wet] - 1.27  # 18
     wetted = dc.copy()
     wetted[wet] = np.maximum(before - 400 * np.log(1 + 3.937 * net / 800 * np.exp(before / 400)), 0)  # 19 to 21
     return wetted

@@ -1,7 +1,8 @@
 """Writing a cube layer by layer, with one chunk a day, as netCDF or Zarr."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
@@ -40,7 +41,8 @@ class CubeWriter:
     """Takes layers in any order. One that is never written reads as missing."""
 
     def __init__(self, store: "Store", days: Sequence[date]) -> None:
-        self.days, self._store = list(days), store
+        self.days = list(days)
+        self._store = store
         self._steps = {day: step for step, day in enumerate(self.days)}
 
     def add(self, name: str, stored: Stored) -> None:
@@ -157,7 +159,9 @@ class ZarrStore:
     def __init__(self, path: Path, compress: bool) -> None:
         import zarr
 
+        self._path = path
         self._compress = compress
+        self._layer_writers: dict[str, Callable[[int, np.ndarray], None] | None] = {}
         self._group = zarr.open_group(path, mode="r+", use_consolidated=False)
         # An all-missing layer is written too, since it may have to replace an earlier one.
         self._arrays = {name: array.with_config({"write_empty_chunks": True}) for name, array in self._group.arrays()}
@@ -173,6 +177,8 @@ class ZarrStore:
             dtype=np.dtype(stored.dtype),
             chunks=_chunks(stored, self._arrays["y"].shape[0], self._arrays["x"].shape[0]),
             compressors=BloscCodec(cname="lz4", clevel=5, shuffle="shuffle") if self._compress else None,
+            # One folder for a variable, not two more for each day.
+            chunk_key_encoding={"name": "default", "separator": "."},
             fill_value=_fill(stored),
             dimension_names=dimensions,
             attributes=_as_json(_attributes(stored)) | fill,
@@ -181,7 +187,13 @@ class ZarrStore:
 
     def put(self, name: str, where: int | slice, values: np.ndarray) -> None:
         array = self._arrays[name]
-        array[where] = _encoded(values, array.dtype, array.attrs.get("_FillValue"), name)
+        encoded = _encoded(values, array.dtype, array.metadata.attributes.get("_FillValue"), name)
+        if name not in self._layer_writers:
+            self._layer_writers[name] = _layer_writer(array, self._path / name)
+        if isinstance(where, int) and (write_layer := self._layer_writers[name]):
+            write_layer(where, encoded)
+        else:
+            array[where] = encoded
 
     def extend(self, days: int, attrs: Mapping[str, Any]) -> None:
         from zarr.core.sync import sync
@@ -197,6 +209,32 @@ class ZarrStore:
 
 
 Store = NetcdfStore | ZarrStore
+
+
+def _layer_writer(array: Any, folder: Path) -> Callable[[int, np.ndarray], None] | None:
+    """Writes a day's chunk straight to its file, if the array is stored as `ZarrStore.add` stores it.
+
+    Going through Zarr's event loop costs ten times as much as packing and writing a small layer.
+    """
+    from numcodecs import blosc
+
+    codecs = [codec.to_dict() for codec in array.metadata.codecs]
+    names = [codec["name"] for codec in codecs]
+    is_layered = array.ndim == 3 and array.chunks == (1, *array.shape[1:])
+    is_little_endian = codecs[0].get("configuration", {}).get("endian", "little") == "little" == sys.byteorder
+    if not (is_layered and is_little_endian and names in (["bytes"], ["bytes", "blosc"])):
+        return None
+    shape = array.shape[1:]
+
+    def write_layer(step: int, values: np.ndarray) -> None:
+        layer = np.ascontiguousarray(np.broadcast_to(values, shape))
+        file = folder / array.metadata.encode_chunk_key((step, 0, 0))
+        if file.parent != folder:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        # A Blosc block describes itself, so it need not repeat the array's own parameters.
+        file.write_bytes(blosc.compress(layer, b"lz4", 5, blosc.SHUFFLE) if "blosc" in names else layer.data)
+
+    return write_layer
 
 
 def _wants_zarr(path: Path) -> bool:

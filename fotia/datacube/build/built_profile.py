@@ -1,12 +1,12 @@
 """The profile that a built cube carries: FireCube's meanings, with this cube's own way of storing them."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from fotia.base.errors import FotiaError
 from fotia.datacube.build.layers.settings import DatedRaster, Raster
 from fotia.datacube.build.settings import BuildSettings
-from fotia.datacube.build.weather.daily_weather import FOR_MODELS, UNITS
 from fotia.datacube.profile import Feature, Profile, firecube, merge_changes
 
 
@@ -20,15 +20,14 @@ def feature_of(name: str, raster: Raster) -> Feature:
     return feature.updated(scale=1, lookahead=0, unit=raster.unit, valid=raster.valid)
 
 
-def built_profile(settings: BuildSettings, earlier: dict[str, Any]) -> Profile:
+def built_profile(
+    settings: BuildSettings, earlier: dict[str, Any], weather: Mapping[str, str] | None = None
+) -> Profile:
     """`earlier` is what the cube carried before, since an append may name only some of its sources."""
     standard = firecube()
     daily = {name: feature_of(name, raster) for name, raster in settings.daily.items()}
     indices: dict[str, Any] = {name: {"threshold": classes.threshold} for name, classes in settings.classes.items()}
-    if settings.weather:
-        daily |= {
-            name: standard.daily.get(name, Feature(unit=UNITS[name])) for name in [*FOR_MODELS, *settings.weather.extra]
-        }
+    daily |= {name: standard.daily.get(name, Feature(unit=unit)) for name, unit in (weather or {}).items()}
     if settings.weather and settings.fwi or "fwi" in settings.daily:
         indices["fwi"] = standard.indices["fwi"].model_dump()
     derived = {

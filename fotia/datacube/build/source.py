@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Protocol
 
 import numpy as np
@@ -17,14 +17,32 @@ ReadLayer = Callable[[str, date], np.ndarray]
 
 @dataclass(frozen=True)
 class Offer:
-    """What a source has for one day, known without computing it."""
+    """What a source has for one day, known without computing it. Stored stamps are made from its repr."""
 
     # Changes whenever the layers would.
     stamp: float
     # 1 for the most trusted of several origins; 0 where there is only one.
     rank: int = 0
-    # The day on which it was forecast, if it was.
-    forecast_on: date | None = field(default=None, compare=False, repr=False)
+    # When it was forecast, if it was, in UTC.
+    forecast_at: datetime | None = field(default=None, compare=False, repr=False)
+    # A final version may follow.
+    preliminary: bool = field(default=False, repr=False)
+    # For a day that carries on from days outside the cube: how many lie behind it, and their stamp.
+    spin_up: int = field(default=0, compare=False, repr=False)
+    spin_up_stamp: float = field(default=0, compare=False, repr=False)
+    # Its values still depend on start values that may be far off.
+    unsettled: bool = field(default=False, compare=False, repr=False)
+
+    @property
+    def forecast_on(self) -> date | None:
+        return self.forecast_at.date() if self.forecast_at else None
+
+    @property
+    def standing(self) -> tuple[float, ...]:
+        """Lower is better: final, preliminary, then forecasts from the newest day's. Within each, the rank decides."""
+        if self.forecast_at is None:
+            return (0, self.preliminary, self.rank)
+        return (1, -self.forecast_at.toordinal(), self.rank, -self.forecast_at.timestamp())
 
 
 class DailySource(Protocol):
@@ -33,7 +51,7 @@ class DailySource(Protocol):
     offers: dict[date, Offer]
 
     def layers(self, day: date, read: ReadLayer) -> Mapping[str, np.ndarray]:
-        """Asked for offered days only, in ascending order."""
+        """Asked for offered days only, in ascending order. A variable that is left out stays as it is stored."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import date, timedelta
-from math import isnan
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -18,27 +17,29 @@ import pandas as pd
 from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import progress
+from fotia.datacube.build.provenance import SERIES, as_series
+from fotia.datacube.build.provenance import stored_offers as stored_offers
 from fotia.datacube.build.source import DailySource, Offer, ReadLayer, StaticSource
 from fotia.datacube.grid import Grid
 from fotia.datacube.readers.rows import UNUSED_COLUMNS, summarise
 from fotia.datacube.stack import Stack
 from fotia.datacube.writer import CubeWriter, Stored, changed_cube, new_cube
 
-FORMAT_VERSION = 1
+# Format 2 states when its days begin. Format 1 is on UTC, and becomes format 2 with its next change.
+FORMAT_VERSION = 2
 FORMAT_ATTRIBUTE = "fotia_cube_format"
 
 _AXES = ("time", "y", "x", "spatial_ref")
-_EPOCH = date(1970, 1, 1)
-_SERIES = {
-    "stamp": Stored("series", "float64", {"long_name": "hash of the day's inputs"}),
-    "rank": Stored("series", attrs={"long_name": "rank of the day's origin; 1 is the most trusted"}),
-    "forecast_on": Stored("series", attrs={"long_name": f"day of the forecast, counted from {_EPOCH}"}),
-}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Changes:
-    """What a run did to the cube."""
+    """What a run did to the cube. Printing it gives the command's own report.
+
+    Example:
+        changes = fotia.update_fwi("cube.nc", extremes=True, out="fwi.zarr")
+        print(changes.added[-1], changes.replaced)
+    """
 
     path: Path
     added: list[date]
@@ -47,6 +48,10 @@ class Changes:
     static: list[str]
     # The rows of the tables that were left out, with the reason for each.
     unused: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=UNUSED_COLUMNS))
+
+    def __repr__(self) -> str:
+        replaced = set().union(*self.replaced.values())
+        return f"<Changes to {self.path}: {len(self.added)} days added, {len(replaced)} updated>"
 
     def __str__(self) -> str:
         lines = [f"Added {describe_days(self.added)}."] if self.added else []
@@ -61,7 +66,9 @@ class Update:
     """Collects what is out of date, then writes it."""
 
     def __init__(self, path: Path, grid: Grid, old: Stack | None, new_days: Iterable[date]) -> None:
-        self._path, self._grid, self._old = path, grid, old
+        self._path = path
+        self._grid = grid
+        self._old = old
         held = old.days if old else []
         self._added = sorted(set(new_days) - set(held))
         if held and (early := [day for day in self._added if day < held[-1]]):
@@ -69,28 +76,26 @@ class Update:
         self.days = [*held, *self._added]
         self._due: list[tuple[DailySource, set[date]]] = []
         self._static: list[StaticSource] = []
-        self._series: dict[str, list[float]] = {}
+        self._series: dict[str, np.ndarray] = {}
         self._variables: dict[str, Stored] = {}
         self._names = Counter(_AXES)
-        self._recent: dict[tuple[str, date | None], np.ndarray] = {}
+        self._recent: dict[tuple[str, date], np.ndarray] = {}
+        self._new_static: dict[str, np.ndarray] = {}
 
-    def take(self, source: DailySource) -> dict[date, Offer]:
+    def take(self, source: DailySource, stored: Mapping[date, Offer] | None = None) -> dict[date, Offer]:
         """Plan the days that it has news of, and give what each day will then be made from.
 
-        A day is never given up because its files are gone, nor for a less trusted origin.
+        A day is never given up because its files are gone, nor for a worse origin. `stored` stands for the cube's
+        own record of those origins.
         """
-        records, due = stored_offers(self._old, source.name), set()
-        for day in self.days:
-            offer, stored = source.offers.get(day), records.get(day)
-            if offer and (stored is None or offer != stored and offer.rank <= stored.rank):
-                records[day] = offer
-                due.add(day)
+        records = dict(stored_offers(self._old, source.name) if stored is None else stored)
+        due = {day for day in self.days if _replaces(source.offers.get(day), records.get(day))}
+        records |= {day: source.offers[day] for day in due}
         self._declare(source.variables)
-        rows = [_numbers(records.get(day)) for day in self.days]
-        for column, (suffix, series) in enumerate(_SERIES.items()):
-            name, values = f"{source.name}_{suffix}", [row[column] for row in rows]
+        for suffix, values in as_series(records, self.days).items():
+            name = f"{source.name}_{suffix}"
             if suffix == "stamp" or not np.isnan(values).all() or self._old and name in self._old:
-                self._declare({name: series})
+                self._declare({name: SERIES[suffix]})
                 self._series[name] = values
         self._due.append((source, due))
         return records
@@ -140,11 +145,12 @@ class Update:
             for name, values in zip(source.variables, layers, strict=True):
                 cube.write(name, values)
                 if len(source.variables) == 1:
-                    self._recent[name, None] = values
-        self._recent.clear()
+                    self._new_static[name] = values
 
     def _write_day(self, cube: CubeWriter, day: date, read: ReadLayer | None) -> None:
-        self._recent = {key: values for key, values in self._recent.items() if key[1] == day - timedelta(1)}
+        # The last day written stays at hand, since the FWI carries on from it.
+        last = max((written for _, written in self._recent), default=None)
+        self._recent = {key: values for key, values in self._recent.items() if key[1] == last}
 
         def read_any(name: str, day: date) -> np.ndarray:
             return read(name, day) if read and name.casefold() not in self._names else self._read(name, day)
@@ -156,42 +162,29 @@ class Update:
                     self._recent[name, day] = values
 
     def _read(self, name: str, day: date | None) -> np.ndarray:
-        if (name, day) in self._recent:
+        if name in self._new_static:
+            return self._new_static[name]
+        if day and (name, day) in self._recent:
             return self._recent[name, day]
         if self._old and (day is None or self._old.has(name, day)):
             return self._old.read(name, day)
         return np.broadcast_to(np.float32(np.nan), self._grid.shape)
 
 
-def _numbers(offer: Offer | None) -> tuple[float, ...]:
-    """In the order of _SERIES."""
-    if offer is None:
-        return (np.nan,) * len(_SERIES)
-    return offer.stamp, offer.rank or np.nan, (offer.forecast_on - _EPOCH).days if offer.forecast_on else np.nan
-
-
-def stored_offers(cube: Stack | None, source: str) -> dict[date, Offer]:
-    """What each day of a source's variables was made from."""
-    if cube is None or f"{source}_stamp" not in cube:
-        return {}
-    names, absent = [f"{source}_{suffix}" for suffix in _SERIES], [np.nan] * len(cube.days)
-    series = [cube.variable(name).values.tolist() if name in cube else absent for name in names]
-    return {
-        day: Offer(stamp, 0 if isnan(rank) else int(rank), None if isnan(made) else _EPOCH + timedelta(made))
-        for day, stamp, rank, made in zip(cube.days, *series, strict=True)
-        if not isnan(stamp)
-    }
+def _replaces(offer: Offer | None, stored: Offer | None) -> bool:
+    if offer is None or stored is None:
+        return offer is not None
+    return offer != stored and offer.standing <= stored.standing
 
 
 def open_built(path: Path) -> Stack:
     """A cube that may be changed in place."""
     cube = Stack(path)
     version = cube.attrs.get(FORMAT_ATTRIBUTE)
-    if version != FORMAT_VERSION or path.is_dir() and not (path / "zarr.json").exists():
-        cube.close()
-        if version and version != FORMAT_VERSION:
-            raise FotiaError(
-                f"{path} has cube format {version}, and this fotia writes {FORMAT_VERSION}. Upgrade fotia."
-            )
-        raise FotiaError(f"{path} was not made by `fotia cube build`, and fotia changes no other cube.")
-    return cube
+    is_folder_of_files = path.is_dir() and not (path / "zarr.json").exists()
+    if version in range(1, FORMAT_VERSION + 1) and not is_folder_of_files:
+        return cube
+    cube.close()
+    if version and not is_folder_of_files:
+        raise FotiaError(f"{path} has cube format {version}, and this fotia writes {FORMAT_VERSION}. Upgrade fotia.")
+    raise FotiaError(f"{path} was not made by `fotia cube build`, and fotia changes no other cube.")

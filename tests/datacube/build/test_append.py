@@ -12,8 +12,8 @@ import yaml
 
 from fotia.base.errors import FotiaError
 from fotia.datacube import writer
-from fotia.datacube.build import hourly
 from fotia.datacube.build.cubes import append_cube, build_cube, update_fwi
+from fotia.datacube.build.weather.steps import netcdf_file
 from fotia.datacube.cube import open_cube
 from fotia.datacube.rechunk import rechunk_cube
 from fotia.datacube.stack import Stack
@@ -71,8 +71,8 @@ def test_deleted_downloads_lose_nothing_and_known_ones_are_not_opened_again(sett
     before = contents(tmp_path / "cube.zarr")
     shutil.rmtree(tmp_path / "era5-land")
     providers.write_forecast(tmp_path, day(5))
-    opened, open_store = [], hourly.open_store
-    monkeypatch.setattr(hourly, "open_store", lambda path: opened.append(path.name) or open_store(path))
+    opened, open_store = [], netcdf_file.open_store
+    monkeypatch.setattr(netcdf_file, "open_store", lambda path: opened.append(path.name) or open_store(path))
     append_cube(settings, tmp_path / "cube.zarr")
     xr.testing.assert_equal(contents(tmp_path / "cube.zarr").isel(time=[0, 1, 2]), before.isel(time=[0, 1, 2]))
     assert f"forecast_{day(5)}.nc" in opened
@@ -130,7 +130,7 @@ def test_a_kill_leaves_the_old_cube_or_the_new_one(settings, providers, tmp_path
     shutil.copytree(early, late)
     old = contents(early)
     providers.write_forecast(tmp_path, day(3))
-    moments = [early, "draft/new/.early.zarr.change/fwi/c/4", late, "late.zarr/max_tp/zarr.json"]
+    moments = [early, "draft/new/.early.zarr.change/fwi/c.4", late, "late.zarr/max_tp/zarr.json"]
     subprocess.run([sys.executable, "-c", KILLED, settings.model_dump_json(), *moments], check=True)
     xr.testing.assert_identical(contents(early), old)
     assert (late / ".pending").exists()

@@ -1,185 +1,164 @@
-"""The weather source: which files give each day, and that day on the cube's grid."""
+"""The weather source: which variables the cube holds, and which origin gives each day."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
-from datetime import date
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from pathlib import Path
 
 import numpy as np
 
+from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
-from fotia.datacube.build.weather import daily_weather
-from fotia.datacube.build.weather.hourly import VARIABLES, HourlyFile, Piece, pieces_of
-from fotia.datacube.build.weather.regrid import Regridder
-from fotia.datacube.build.weather.settings import Weather, WeatherFiles
+from fotia.base.progress import log
+from fotia.datacube.build.provenance import stored_offers
+from fotia.datacube.build.source import Offer, ReadLayer
+from fotia.datacube.build.weather.daily.grids import GridWeather
+from fotia.datacube.build.weather.daily.stations import StationWeather
+from fotia.datacube.build.weather.origin import Origin, moment_of
+from fotia.datacube.build.weather.settings import DailyGrids, Stations, Weather
+from fotia.datacube.build.weather.steps.weather import StepWeather
+from fotia.datacube.build.weather.variables import FOR_FWI, FOR_MODELS, NOON_RAIN, UNITS
+from fotia.datacube.day_clock import DayClock
 from fotia.datacube.grid import Grid
-from fotia.datacube.readers.catalogue import Catalogue, find_files
+from fotia.datacube.readers.catalogue import Catalogue
+from fotia.datacube.stack import Stack
 from fotia.datacube.writer import Stored
 
 NAME = "weather"
-
-_WHOLE_DAY = (1 << 24) - 1
-
-
-@dataclass
-class _Candidate:
-    """The files of one source and one grid that touch a day, the newest last, and the steps that they have."""
-
-    rank: int
-    rain: str
-    pieces: list[Piece] = field(default_factory=list)
-    held: list[int] = field(default_factory=list)
-    steps: dict[str, int] = field(default_factory=lambda: dict.fromkeys(VARIABLES, 0))
-
-    def add(self, piece: Piece, steps: int) -> None:
-        self.pieces.append(piece)
-        self.held.append(steps)
-        for name in piece.variables:
-            # An hour's share of a running total takes the step before it too. Rain at 00:00 is yesterday's.
-            usable = steps & steps << 1 if name == "tp" and self.rain == "since-start" else steps
-            self.steps[name] |= usable | (name == "tp")
-
-    def lacking(self) -> dict[str, int]:
-        return {name: absent for name, steps in self.steps.items() if (absent := _WHOLE_DAY & ~steps)}
-
-    def oldest_needed(self) -> Piece:
-        newer = _Candidate(self.rank, self.rain)
-        for piece, steps in zip(self.pieces[::-1], self.held[::-1], strict=True):
-            newer.add(piece, steps)
-            if not newer.lacking():
-                break
-        return piece
+# The sources' files in the order that the stored ranks refer to.
+SOURCES_ATTRIBUTE = "fotia_weather_sources"
 
 
 class WeatherSource:
-    """A day comes from the first source that has all its hours; in a source, an hour from the file that starts last."""
+    """Each day comes from the best origin that has all of it."""
 
     name = NAME
 
-    def __init__(self, settings: Weather, grid: Grid, catalogue: Catalogue) -> None:
-        if unknown := [name for name in settings.extra if name not in daily_weather.UNITS]:
-            raise FotiaError(
-                f"No weather variable is called {listed(unknown)}. Choose from {listed(daily_weather.UNITS, 40)}."
-            )
-        self._settings, self._grid = settings, grid
-        self._noon = _noon_utc(grid) if settings.noon_utc is None else settings.noon_utc
-        names = [*daily_weather.FOR_MODELS, *daily_weather.FOR_FWI, *settings.extra]
-        self.variables = {name: Stored(attrs={"units": daily_weather.UNITS[name], "long_name": name}) for name in names}
-        self._pieces = [_pieces_in(source, catalogue) for source in settings.sources]
-        self._candidates = _candidates(settings, self._pieces)
-        self._chosen: dict[date, _Candidate] = {}
-        for day, candidates in self._candidates.items():
-            if complete := [candidate for candidate in candidates if not candidate.lacking()]:
-                self._chosen[day] = min(
-                    complete, key=lambda candidate: (candidate.rank, -candidate.pieces[-1].runs[0][0])
-                )
-        method = recipe(settings)
-        self.offers = {
-            day: Offer(
-                stamp(method, chosen.rain, [piece.content for piece in chosen.pieces]),
-                chosen.rank,
-                self._forecast_on(day, chosen),
-            )
-            for day, chosen in self._chosen.items()
+    def __init__(
+        self,
+        settings: Weather,
+        grid: Grid,
+        clock: DayClock,
+        catalogue: Catalogue,
+        fwi_inputs: Sequence[str] = (),
+        old: Stack | None = None,
+    ) -> None:
+        """`old` is the cube as it stands."""
+        held = old.daily_names if old and f"{NAME}_stamp" in old else []
+        self._old = old
+        self._settings = settings
+        self._grid = grid
+        self._steps = StepWeather(settings, grid, clock, catalogue)
+        self._origins: list[Origin] = [self._steps]
+        for rank, source in enumerate(settings.sources, 1):
+            if isinstance(source, Stations):
+                self._origins.append(StationWeather(source, rank, grid))
+            elif isinstance(source, DailyGrids):
+                self._origins.append(GridWeather(source, rank, grid, settings.coast_km, catalogue))
+        units = self._stored_units(fwi_inputs, held)
+        self.variables = {name: Stored(attrs={"units": unit, "long_name": name}) for name, unit in units.items()}
+        # A model can rely only on what every source has. A cube that has weather has made that choice.
+        givers = [gives for origin in self._origins for gives in origin.gives]
+        common = [name for name in FOR_MODELS if name in units and all(name in gives for gives in givers)]
+        self.inputs = {name: units[name] for name in [*([] if held else common), *settings.extra]}
+        needed = [name for name in units if name != "max_sp" or name in settings.extra]
+        self.offers: dict[date, Offer] = {}
+        self._chosen: dict[date, Origin] = {}
+        for origin in self._origins:
+            for day, offer in origin.offers(list(units), needed).items():
+                if day not in self.offers or offer.standing < self.offers[day].standing:
+                    self.offers[day] = offer
+                    self._chosen[day] = origin
+        self._elevation: np.ndarray | None = None
+        self._days_without: dict[str, list[date]] = {name: [] for name in FOR_MODELS if name in (held or common)}
+
+    def source_names(self, cube: Path) -> list[str]:
+        """A name for each source that outlasts reordering them, and moving the project."""
+        folder = cube.absolute().parent
+        return [" ".join(os.path.relpath(path, folder) for path in source.files) for source in self._settings.sources]
+
+    def stored_offers(self, cube: Path) -> dict[date, Offer]:
+        """The cube's record of its weather, with the ranks that its sources have now."""
+        stated = self._old.attrs.get(SOURCES_ATTRIBUTE) if self._old else None
+        names = self.source_names(cube)
+        ranks = {
+            rank: names.index(name) + 1 for rank, name in enumerate(json.loads(stated or "[]"), 1) if name in names
         }
-        self._open: dict[Piece, HourlyFile] = {}
-        self._regridders: dict[str, Regridder] = {}
+        records = {}
+        for day, record in stored_offers(self._old, NAME).items():
+            rank = ranks.get(record.rank, record.rank)
+            if rank != record.rank:
+                is_forecast = rank in self._steps.forecast_ranks
+                record = replace(record, rank=rank, forecast_at=record.forecast_at or _long_ago(is_forecast))
+            offer = self.offers.get(day)
+            # Format 1 marks no day as preliminary, so any may be one for which its own source has no better.
+            if stated is None and offer and offer.preliminary and offer.rank == rank:
+                record = replace(record, preliminary=True)
+            records[day] = record
+        return records
 
-    def why_not(self, day: date) -> str:
-        """What keeps a day from being offered, if some file has part of it."""
-        touching = [
-            one for one in self._candidates.get(day, []) if any(steps & _WHOLE_DAY > 1 for steps in one.steps.values())
-        ]
-        if day in self.offers or not touching:
-            return ""
-        best = min(touching, key=lambda candidate: sum(absent.bit_count() for absent in candidate.lacking().values()))
-        gaps = defaultdict(list)
-        for name, absent in best.lacking().items():
-            hours = [f"{hour:02}" for hour in range(24) if absent >> hour & 1]
-            gaps["" if len(hours) >= 23 else f" at {listed(hours, 4)} UTC"].append(name)
-        lacks = "; ".join(listed(names) + hours for hours, names in gaps.items())
-        return f"on {day}, {listed(best.pieces, 2)} lacks {lacks}"
+    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
+        layers = self.some_layers(day, read, list(self.variables))
+        for name, days in self._days_without.items():
+            if name not in layers:
+                days.append(day)
+        # What another origin left of the rain to noon would be taken for this one's.
+        blank = np.broadcast_to(np.float32(np.nan), self._grid.shape)
+        return {name: blank for name in NOON_RAIN if name in self.variables} | layers
 
-    def refuse_lost_variables(self) -> None:
-        """An older forecast would otherwise stand in, unnoticed, for a variable that the newest one lacks."""
-        for pieces in filter(None, self._pieces):
-            newest = max(pieces, key=lambda piece: piece.runs[-1][1])
-            recent = [piece for piece in pieces if piece.runs[-1][1] >= newest.runs[-1][1] - 1]
-            if lost := [name for name in VARIABLES if not any(name in piece.variables for piece in recent)]:
-                raise FotiaError(f"{newest} lacks {listed(lost)}, and no other file has that up to the same hour.")
+    def some_layers(self, day: date, read: ReadLayer, names: Sequence[str]) -> dict[str, np.ndarray]:
+        return self._chosen[day].layers(day, names, lambda: self._heights(day, read))
+
+    def why_not(self, day: date | None) -> str:
+        """What keeps a day from being offered, if some file has part of it. Without a day, the first such."""
+        reasons = () if day in self.offers else (origin.why_not(day) for origin in self._origins)
+        return next(filter(None, reasons), "")
 
     def why_none(self) -> str:
         patterns = listed(path for source in self._settings.sources for path in source.files)
-        return next(filter(None, map(self.why_not, sorted(self._candidates))), f"no file of {patterns} has one")
+        return self.why_not(None) or f"no file of {patterns} has one"
 
-    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
-        chosen = self._chosen[day]
-        self._keep_open(chosen.pieces)
-        regrid = self._regridder(chosen.pieces[0])
-        hourly = {name: self._hourly(name, day, chosen, regrid.window) for name in VARIABLES}
-        names = [name for name in self.variables if name != "max_wind_direction"]
-        # An angle cannot be interpolated, but its components can.
-        components = ["max_wind_u10", "max_wind_v10"] if len(names) < len(self.variables) else []
-        coarse = daily_weather.daily_variables(hourly, self._noon, [*names, *components])
-        layers = {name: regrid(values) for name, values in coarse.items()}
-        if components:
-            layers["max_wind_direction"] = daily_weather.wind_direction(*(layers[name] for name in components))
-        return {name: layers[name] for name in self.variables}
+    def refuse_lost_variables(self) -> None:
+        self._steps.refuse_lost_quantities()
+
+    def warn_of_gaps(self) -> None:
+        for name, days in self._days_without.items():
+            if days:
+                log.warning("The weather for %s has no %s, which a model may need.", describe_days(days), name)
 
     def close(self) -> None:
-        self._keep_open([])
+        for origin in self._origins:
+            origin.close()
 
-    def _forecast_on(self, day: date, chosen: _Candidate) -> date | None:
-        """A forecast is in the last of several sources, or was saved before the day was over.
+    def _stored_units(self, fwi_inputs: Sequence[str], held: Sequence[str]) -> dict[str, str]:
+        """The standard variables that there is weather for, and all that the settings name."""
+        stepped = {name: unit for gives in self._steps.gives for name, unit in gives.items()}
+        named = {name: unit for origin in self._origins[1:] for gives in origin.gives for name, unit in gives.items()}
+        known = UNITS | named
+        if unknown := [name for name in self._settings.extra if name not in known]:
+            raise FotiaError(f"No weather variable is called {listed(unknown)}. Choose from {listed(known, 50)}.")
+        standard = [name for name in (*FOR_MODELS, *FOR_FWI) if name in (held or stepped)]
+        # Steps that lack what the FWI needs are refused by name, once the days are known.
+        has_steps = any(source.kind == "steps" for source in self._settings.sources)
+        for_fwi = [name for name in fwi_inputs if name in known and has_steps]
+        return {name: known[name] for name in [*standard, *for_fwi, *named, *self._settings.extra]}
 
-        It was made no later than its first hour, nor than it was saved.
-        """
-        piece = chosen.oldest_needed()
-        moments = piece.runs[0][0] * 3600, piece.path.stat().st_mtime
-        first, saved = (np.datetime64(int(moment), "s").item().date() for moment in moments)
-        return min(first, saved) if saved <= day or 1 < chosen.rank == len(self._settings.sources) else None
-
-    def _hourly(self, name: str, day: date, chosen: _Candidate, window: tuple[slice, ...]) -> np.ndarray:
-        pieces = [piece for piece in chosen.pieces if name in piece.variables]
-        files, label = [self._open[piece].day(name, day, window) for piece in pieces], listed(pieces, 3)
-        values = (
-            daily_weather.hourly_rain(files, chosen.rain, day, label)
-            if name == "tp"
-            else daily_weather.overlay(files)[:24]
-        )
-        missing = np.isnan(values[:23] if name == "tp" else values)
-        if missing.all() or (missing.any(axis=0) != missing.all(axis=0)).any():
-            raise FotiaError(f"{name} for {day} in {label} has missing values, other than the sea's.")
-        return values
-
-    def _keep_open(self, pieces: list[Piece]) -> None:
-        for piece in self._open.keys() - set(pieces):
-            self._open.pop(piece).close()
-        for piece in pieces:
-            if piece not in self._open:
-                self._open[piece] = HourlyFile(piece.path, piece.member)
-
-    def _regridder(self, piece: Piece) -> Regridder:
-        if piece.grid not in self._regridders:
-            source = self._open[piece].layout.grid
-            self._regridders[piece.grid] = Regridder(source, self._grid, self._settings.coast_km, str(piece))
-        return self._regridders[piece.grid]
+    def _heights(self, day: date, read: ReadLayer) -> np.ndarray:
+        if self._elevation is None:
+            name = self._settings.elevation
+            heights = read(name, day)
+            if np.isnan(heights).all():
+                raise FotiaError(
+                    f"A weather source has a `height`, but the cube has no {name} to go with it. "
+                    "Add that under `static`, or name the cube's elevation as `weather.elevation`."
+                )
+            # Elevation models leave the sea empty, or give its floor.
+            self._elevation = np.maximum(np.nan_to_num(heights), -430).astype(np.float32)
+        return self._elevation
 
 
-def _pieces_in(source: WeatherFiles, catalogue: Catalogue) -> list[Piece]:
-    pieces = (piece for path in find_files(source.files) for piece in pieces_of(path, catalogue) if piece.runs)
-    return sorted(pieces, key=lambda piece: piece.runs[0][0])
-
-
-def _candidates(settings: Weather, pieces: list[list[Piece]]) -> dict[date, list[_Candidate]]:
-    found: dict[date, dict[tuple[int, str], _Candidate]] = defaultdict(dict)
-    for rank, source in enumerate(settings.sources, 1):
-        for piece in pieces[rank - 1]:
-            for day, steps in piece.steps_by_day().items():
-                found[day].setdefault((rank, piece.grid), _Candidate(rank, source.rain)).add(piece, steps)
-    return {day: list(candidates.values()) for day, candidates in found.items()}
-
-
-def _noon_utc(grid: Grid) -> int:
-    longitude, _ = grid.lonlat(grid.shape[0] // 2, grid.shape[1] // 2)
-    return round(12 - float(longitude) / 15) % 24
+def _long_ago(is_forecast: bool) -> datetime | None:
+    """A day that turns out to be a forecast of unknown age gives way to any other."""
+    return moment_of(1) if is_forecast else None

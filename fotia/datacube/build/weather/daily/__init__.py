@@ -1,0 +1,1 @@
+"""Weather that comes as daily values, from stations or on grids."""

@@ -1,0 +1,1 @@
+"""Gridded weather in steps of one to six hours, from netCDF and GRIB."""
