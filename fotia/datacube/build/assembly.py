@@ -18,8 +18,9 @@ from fotia.base.spreadsheet import write_csv
 from fotia.datacube.build.built_profile import built_profile, feature_of
 from fotia.datacube.build.fires.classes import ClassMaps
 from fotia.datacube.build.fires.landsat import LandsatFires
-from fotia.datacube.build.fires.listed import ListedFires
+from fotia.datacube.build.fires.ledger import Ledger
 from fotia.datacube.build.fires.settings import LandsatMasks
+from fotia.datacube.build.fires.source import ListedFires
 from fotia.datacube.build.layers.rasters import DatedRasters
 from fotia.datacube.build.provenance import stored_offers
 from fotia.datacube.build.settings import BuildSettings
@@ -71,6 +72,9 @@ class Assembly:
             for source in others:
                 update.take(source)
             changes = update.write(attrs, settings.compress)
+        for source in others:
+            if isinstance(source, ListedFires):
+                source.save()
         if weather:
             weather.warn_of_gaps()
         if fwi:
@@ -118,7 +122,7 @@ class Assembly:
             if isinstance(fires, LandsatMasks):
                 yield LandsatFires(name, fires, self._grid, self._catalogue)
             else:
-                yield ListedFires(name, fires, self._grid)
+                yield ListedFires(name, fires, self._grid, self._clock, Ledger(self._path, name, self._grid, self._old))
         for name, classes in self._settings.classes.items():
             yield ClassMaps(name, classes, self._grid)
 

@@ -113,10 +113,11 @@ from pathlib import Path
 from fotia.datacube.build.cubes import append_cube
 from fotia.datacube.build.settings import BuildSettings
 
-settings, replace = BuildSettings.model_validate_json(sys.argv[1]), Path.replace
+settings, replace, write = BuildSettings.model_validate_json(sys.argv[1]), Path.replace, Path.write_bytes
 for cube, fatal in zip(sys.argv[2::2], sys.argv[3::2]):
     if os.fork() == 0:
         Path.replace = lambda a, b: os.kill(os.getpid(), signal.SIGKILL) if fatal in str(b) else replace(a, b)
+        Path.write_bytes = lambda a, b: os.kill(os.getpid(), signal.SIGKILL) if fatal in str(a) else write(a, b)
         append_cube(settings, cube)
         os._exit(0)
     assert os.waitstatus_to_exitcode(os.wait()[1]) == -signal.SIGKILL

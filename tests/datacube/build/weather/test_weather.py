@@ -141,9 +141,9 @@ def test_a_forecasts_running_total(cube_from):
 
 
 def test_the_wrong_kind_of_rain_is_refused(cube_from):
-    with pytest.raises(FotiaError, match="accumulates, as in ERA5-Land"):
+    with pytest.raises(FotiaError, match="Set `rain` to since-midnight,"):
         cube_from(accumulated(era5()), rain="hourly")
-    with pytest.raises(FotiaError, match="falls during the day"):
+    with pytest.raises(FotiaError, match="Set `rain` to hourly,"):
         cube_from(era5(), rain="since-midnight")
 
 
@@ -212,7 +212,7 @@ def with_hole(hourly):
 FAULTS = {
     "t2m for 2024-07-01 .* other units": lambda h: h.assign(t2m=(h.t2m - 273.15).assign_attrs(units="K")),
     "tp for 2024-07-01 .* other units": lambda h: h.assign(tp=(h.tp * 1000).assign_attrs(units="m")),
-    "units 'furlongs'": lambda h: h.assign(tp=h.tp.assign_attrs(units="furlongs")),
+    "units 'buckets'": lambda h: h.assign(tp=h.tp.assign_attrs(units="buckets")),
     "lacks d2m": lambda h: h.drop_vars("d2m"),
     "at 07 UTC": lambda h: h.drop_isel(valid_time=7),
     "repeats an hour": lambda h: h.isel(valid_time=[0, *range(49)]),
@@ -225,7 +225,7 @@ FAULTS = {
 @pytest.mark.parametrize("cause", FAULTS)
 def test_faults_are_named_and_leave_no_cube(cube_from, cause, tmp_path):
     with pytest.raises(FotiaError, match=cause):
-        cube_from(FAULTS[cause](era5()), days="2024-07-01..2024-07-02")
+        cube_from(FAULTS[cause](era5()), fwi=True, days="2024-07-01..2024-07-02")
     assert not list(tmp_path.glob("cube*"))
 
 
