@@ -18,6 +18,7 @@ build:
       files: greece/fire_service_incidents_2020_2025.csv.gz
       date: start_date
       area: area_ha
+      id: [year, record_id]
     # The same from the Hellenic Fire Service's own yearly workbooks, whose areas are in stremmata:
     # burned_ha:
     #   kind: incidents

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from pyproj import Transformer
 
 from fotia.base.errors import FotiaError
+from fotia.base.progress import log
 from fotia.datacube.grid import WGS84, parse_crs
 from fotia.datacube.readers.catalogue import require_files
 from fotia.datacube.readers.delimited import CUT_SHORT, OVERLONG
@@ -18,6 +19,7 @@ from fotia.datacube.readers.settings import Located, Table, TableFormat
 from fotia.datacube.readers.table_dates import as_days, read_dates
 from fotia.datacube.readers.table_values import matching, read_numbers
 from fotia.datacube.readers.tables import read_cells
+from fotia.datacube.readers.text import TEXT
 
 UNUSED_COLUMNS = ["file", "row", "date", "reason"]
 _MOST_UNREADABLE_DATES = 0.2
@@ -40,8 +42,10 @@ def read_table(
     tables = []
     for path in require_files([Path(files)] if isinstance(files, str | Path) else list(files)):
         rows = Rows.of_table(path, settings or TableFormat(), [*numbers, *texts])
+        if rows.is_cut:
+            log.warning("%s breaks off in its last row. Fetch it again.", path)
         table = rows.numbers(numbers, ungrouped=("lon", "lat", "longitude", "latitude"))
-        table = table.assign(**{name: rows.cells[name].map(_as_text, na_action="ignore") for name in texts})
+        table = table.assign(**{name: _as_texts(rows.cells[name]) for name in texts})
         if isinstance(settings, Table):
             table[settings.date] = rows.days
         tables.append(table[rows.usable])
@@ -58,8 +62,7 @@ class Rows:
         # As datetime64[D].
         self.dates = np.full(len(cells), "NaT", "datetime64[D]")
         if ".flaw" in cells:
-            flawed = cells[".flaw"].notna().to_numpy()
-            for flaw in (OVERLONG, CUT_SHORT) if flawed.any() else ():
+            for flaw in OVERLONG, CUT_SHORT:
                 self.reject(cells[".flaw"] == flaw, flaw)
         if isinstance(settings, Table):
             self._read_dates(settings)
@@ -72,6 +75,11 @@ class Rows:
     @classmethod
     def of_table(cls, path: Path, settings: TableFormat, columns: Sequence[str], optional: Sequence[str] = ()) -> Self:
         return cls(read_cells(path, [*selectors(settings), *columns], optional, settings), settings, path)
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether the file breaks off in a row."""
+        return ".flaw" in self.cells and bool((self.cells[".flaw"] == CUT_SHORT).any())
 
     @cached_property
     def days(self) -> np.ndarray:
@@ -111,7 +119,10 @@ class Rows:
     def _read_dates(self, settings: Table) -> None:
         written = self.cells[settings.date]
         where = f"{self.path}, column {settings.date}"
-        self.dates = read_dates(written.where(self._reasons != CUT_SHORT), settings.day_first, where)
+        if self.is_cut:
+            # Half a date, such as 13/07/20, could pass for another.
+            written = written.mask(self.cells[".flaw"] == CUT_SHORT)
+        self.dates = read_dates(written, settings.day_first, where)
         unreadable = written[np.isnat(self.dates) & self.usable].dropna()
         self.reject(np.isnat(self.dates), "no date")
         self.refuse_if_none_left()
@@ -134,6 +145,8 @@ def summarise(unused: pd.DataFrame) -> str:
     return "; ".join(f"{reason} ({count:,})" for reason, count in unused["reason"].value_counts().items())
 
 
-def _as_text(cell: object) -> str:
+def _as_texts(cells: pd.Series) -> pd.Series:
     """A workbook stores the code 7434 as 7434.0."""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if cells.dtype == object:
+        cells = cells.map(lambda cell: str(cell).removesuffix(".0") if isinstance(cell, float) else cell, "ignore")
+    return cells.astype(TEXT)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.readers.text import TEXT, characters_of
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -28,11 +29,13 @@ def key_of(value: Any) -> str:
 
 def keys_of(cells: pd.Series) -> pd.Series:
     """`key_of` each cell, and "" for an empty one."""
-    codes, distinct = pd.factorize(cells)
-    keys = pd.Series(distinct, dtype=None if len(distinct) else object).astype(str)
-    is_unusual = ~keys.str.fullmatch(r"[1-9][0-9]*")
-    keys[is_unusual] = [key_of(text) for text in keys[is_unusual]]
-    return pd.Series(keys.array.take(codes, allow_fill=True, fill_value=""), cells.index)
+    keys = cells.astype(TEXT).fillna("")
+    # Ids are mostly plain numbers, each of which would take a call of its own.
+    is_unusual = ~(keys.str.isdecimal() & ~keys.str.startswith("0")).to_numpy()
+    if is_unusual.any():
+        codes, distinct = pd.factorize(keys[is_unusual])
+        keys[is_unusual] = pd.array([key_of(text) for text in distinct], TEXT).take(codes)
+    return keys
 
 
 def matching(cells: pd.Series, values: Iterable[str]) -> np.ndarray:
@@ -130,12 +133,7 @@ def _split(cells: pd.Series) -> tuple[np.ndarray, pa.Array]:
 
 
 def _any_holds(texts: pa.Array, mark: str) -> bool:
-    """Searches the characters of all cells at once."""
-    _, offsets, characters = texts.buffers()
-    if not len(texts) or characters is None:
-        return False
-    ends = np.frombuffer(offsets, np.int64)[texts.offset :]
-    return bool((np.frombuffer(characters, np.uint8)[ends[0] : ends[len(texts)]] == ord(mark)).any())
+    return bool((characters_of(texts) == ord(mark)).any())
 
 
 def _cast(texts: pa.Array) -> np.ndarray:

@@ -14,7 +14,7 @@ from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube.readers import delimited, vectors, workbooks
 from fotia.datacube.readers.containers import content_of, is_chosen, members, part_name
 from fotia.datacube.readers.settings import Opening
-from fotia.datacube.readers.text import column_key, decoded
+from fotia.datacube.readers.text import as_utf8, column_key
 
 _ROWS_ABOVE_HEADER = 50
 _ZIPPED_TABLES = (".csv", ".tsv", ".txt", ".gz", *workbooks.SUFFIXES, *vectors.SUFFIXES)
@@ -72,10 +72,10 @@ class _Search:
         )
 
     def _delimited(self, member: str, file: Path) -> Iterator[pd.DataFrame]:
-        text = decoded(content_of(file), self._opening.encoding, part_name(str(self._path), member))
+        text = as_utf8(content_of(file), self._opening.encoding, part_name(str(self._path), member))
         for separator, number, row, end in delimited.first_rows(text, _ROWS_ABOVE_HEADER):
             if places := self._places(row):
-                body = delimited.parse_body(text[end:], separator, len(row), sorted(set(places.values())))
+                body = delimited.parse_body(text, end, separator, len(row), sorted(set(places.values())))
                 cells = pd.DataFrame({name: body[place] for name, place in places.items()})
                 part = _labelled(cells, member, number, body["flaw"])
                 part.attrs["comma_separated"] = separator == ","
@@ -88,7 +88,9 @@ class _Search:
                 body = rows[above + 1 :]
                 columns = {name: [_tidied(cells[place]) for cells in body] for name, place in places.items()}
                 cells = pd.DataFrame(columns, pd.RangeIndex(1, len(body) + 1), dtype=object)
-                yield _labelled(cells, name, above + first_number, pd.Series(None, cells.index, object))
+                yield _labelled(
+                    cells, name, above + first_number, pd.Series(delimited.no_flaws(len(cells)), cells.index)
+                )
                 return
 
     def _places(self, row: Sequence[Any]) -> dict[str, int]:
@@ -114,7 +116,9 @@ def _key_among(keys: list[str], name: str) -> str | None:
 def _labelled(cells: pd.DataFrame, part: str, header_row: int, flaws: pd.Series) -> pd.DataFrame:
     is_filled = cells.notna().any(axis=1) | (flaws == delimited.CUT_SHORT)
     parts = pd.Categorical.from_codes(np.zeros(len(cells), np.int8), pd.Index([part]))
-    cells = cells.assign(**{".part": parts, ".flaw": flaws})[is_filled]
+    cells = cells.assign(**{".part": parts, ".flaw": flaws})
+    if not is_filled.all():
+        cells = cells[is_filled]
     numbers = cells.index + header_row
     return cells.set_axis(f"{part}!" + numbers.astype(str) if part else numbers)
 

@@ -19,7 +19,7 @@ import pandas as pd
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.datacube.readers.containers import content_of, is_chosen, members, part_name
 from fotia.datacube.readers.settings import Opening
-from fotia.datacube.readers.text import column_key, decoded, encoding_of
+from fotia.datacube.readers.text import as_utf8, column_key, encoding_of
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -65,7 +65,7 @@ def layers_of(file: Path, member: str, path: Path, opening: Opening) -> Iterator
     with explaining(f"Cannot read {where}", ShapelyError, *_MALFORMED):
         if file.suffix.lower() not in _SIGNATURES:
             if not member or is_chosen(opening.layer, member, ""):
-                yield from _geojson(decoded(content_of(file), opening.encoding, where), member, where)
+                yield from _geojson(as_utf8(content_of(file), opening.encoding, where), member, where)
             return
         _require_format(file, where)
         file = file.absolute()
@@ -92,7 +92,7 @@ def as_rows(layer: pd.DataFrame) -> list[list[Any]]:
     return [list(table), *table.astype(object).to_numpy().tolist()]
 
 
-def _geojson(text: str, member: str, where: str) -> Iterator[tuple[str, pd.DataFrame]]:
+def _geojson(text: bytes, member: str, where: str) -> Iterator[tuple[str, pd.DataFrame]]:
     import geopandas as gpd
     from shapely.geometry import shape
 

@@ -13,6 +13,7 @@ from fotia.datacube.readers.containers import open_zip
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls")
 _MOST_CELLS = 50_000_000
+_SHALLOW_ROWS = 999
 
 
 def sheets(path: Path, hidden_too: bool) -> Iterator[tuple[str, list[list[Any]]]]:
@@ -34,9 +35,11 @@ def _refuse_vast_sheets(path: Path) -> None:
     with open_zip(path) as archive:
         for name in archive.namelist():
             if "worksheets/" in name and name.endswith(".xml"):
+                sheet = archive.read(name)
                 # Cells that are only styled close themselves, and take no room.
-                filled = re.findall(rb' r="([A-Z]{1,3})(\d{1,10})"[^>/]*>', archive.read(name))
-                letters = max({column for column, _ in filled}, key=lambda column: (len(column), column), default=b"")
+                wide = re.findall(rb' r="([A-Z]{2,3})\d+"[^>/]*>', sheet)
+                deep = re.findall(rb' r="[A-Z]+(\d{4,})"[^>/]*>', sheet)
+                letters = max(set(wide), key=lambda column: (len(column), column), default=b"Z")
                 columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-                rows = max(map(int, {row for _, row in filled}), default=0)
+                rows = max((int(row[:12]) for row in set(deep)), default=_SHALLOW_ROWS)
                 limits.refuse_above(_MOST_CELLS, rows * columns, f"cells in a sheet of {path}")

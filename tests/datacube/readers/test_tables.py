@@ -94,7 +94,7 @@ def test_date_cells_among_typed_dates():
 def test_quoted_cells_are_those_that_the_csv_module_wrote(rows):
     file = io.StringIO()
     csv.writer(file).writerows(rows)
-    cells = parse_body(file.getvalue(), ",", 3, [0, 1, 2])[[0, 1, 2]].fillna("")
+    cells = parse_body(file.getvalue().encode(), 0, ",", 3, [0, 1, 2])[[0, 1, 2]].fillna("")
     assert cells.to_numpy().tolist() == [[cell.strip() for cell in row] for row in rows]
 
 

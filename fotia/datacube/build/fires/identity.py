@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fotia.datacube.build.fires.periods import period_of
 from fotia.datacube.build.fires.records import FINAL, PROVISIONAL
 
 _PLACE = ["lon", "lat"]
@@ -26,7 +25,8 @@ _MOST_CORRECTED = 0.1
 def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.DataFrame:
     """The latest version of each fire. Fires that come `in_parts` may have several rows of one id in a file."""
     records = _without_superseded_detections(records)
-    records = records.assign(version=_versions(records)).sort_values(["version", "row"], ascending=False, kind="stable")
+    records = records.assign(version=_versions(records))
+    records = records.iloc[np.lexsort((-records["row"], -records["version"]))]
     records = _without_cut_copies(records)
     is_alone = records["version"].nunique() == 1
     if not is_alone:
@@ -61,8 +61,8 @@ def _without_superseded_detections(records: pd.DataFrame) -> pd.DataFrame:
     is_superseded = np.zeros(len(records), bool)
     is_provisional = (records["stage"] == PROVISIONAL).to_numpy()
     if is_provisional.any():
-        for (sensor, _), written in records[records["stage"] == FINAL].groupby(["sensor", "content"])["written"]:
-            is_superseded |= (records["sensor"] == sensor) & records["written"].isin(period_of(written.to_numpy()))
+        for sensor, written in records[records["stage"] == FINAL].groupby("sensor")["written"]:
+            is_superseded |= ((records["sensor"] == sensor) & records["written"].isin(written.unique())).to_numpy()
     return records[~(is_provisional & is_superseded)]
 
 

@@ -30,6 +30,8 @@ class Ledger:
         self.records = as_records(0)
         # Days that some table has spoken for, whether or not the cube has reached them.
         self.covered = np.empty(0, int)
+        # Days that files' names have stated, in the rows' time zone. A day of the region may need two of them.
+        self.stated = np.empty(0, int)
         self.stamps: dict[int, float] = {}
         self._name = name
         self._cells = [*grid.shape, *(float(f"{edge:.5g}") for edge in grid.bounds)]
@@ -53,9 +55,14 @@ class Ledger:
             len(cells), day=day, written=day, stage=INHERITED, cell=cells, amount=layer[cells].astype(float)
         )
 
-    def save(self, records: pd.DataFrame, covered: np.ndarray) -> None:
+    def save(self, records: pd.DataFrame, covered: np.ndarray, stated: np.ndarray) -> None:
         """Called after the cube is written. A run killed in between leaves days that are inherited next time."""
-        about = {"format_version": FORMAT_VERSION, "grid": self._cells, "covered": day_ranges(map(date_of, covered))}
+        about = {
+            "format_version": FORMAT_VERSION,
+            "grid": self._cells,
+            "covered": day_ranges(map(date_of, covered)),
+            "stated": day_ranges(map(date_of, stated)),
+        }
         ordered = records[list(COLUMNS)].sort_values(["day", "cell", "lon", "lat", "minute", "id", "hectares"])
         table = pa.Table.from_pandas(ordered, preserve_index=False)
         with write_if_changed(self.path) as draft:
@@ -73,6 +80,7 @@ class Ledger:
         if np.allclose(about["grid"], self._cells, rtol=1e-4):
             self.records = table.to_pandas()
             self.covered = day_numbers(parse_days(about["covered"]))
+            self.stated = day_numbers(parse_days(about["stated"]))
 
 
 def date_of(day: int) -> date:

@@ -7,9 +7,10 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from fotia.datacube.readers.delimited import CUT_SHORT
-from fotia.datacube.readers.rows import Rows
+from fotia.base.days import parse_days
+from fotia.datacube.day_clock import DayClock
 
 # A pause of up to this many days needs no explanation.
 _USUAL_GAP = 14
@@ -17,6 +18,7 @@ _USUAL_GAP = 14
 _STRAY_GAP = 45
 _MOST_QUIET_DAYS = 270
 _STRAY_SHARE = 0.02
+_PERIOD_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d\.\.\d{4}-\d\d-\d\d")
 _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)")
 
 
@@ -53,8 +55,22 @@ def without_strays(days: np.ndarray) -> np.ndarray:
     return distinct[~is_stray[cluster]] if len(rows) > 1 else distinct
 
 
-def is_cut(rows: Rows) -> bool:
-    return ".flaw" in rows.cells and bool((rows.cells[".flaw"] == CUT_SHORT).any())
+def stated_by_name(path: Path) -> np.ndarray:
+    """The days of a FROM..TO in a file's name, as its rows count days."""
+    match = _PERIOD_IN_NAME.search(path.name)
+    return day_numbers(parse_days(match[0]) if match else [])
+
+
+def within(stated: np.ndarray, zone: str | None, clock: DayClock) -> np.ndarray:
+    """The region's days that lie wholly within these days of another time zone."""
+    if zone is None:
+        return stated
+    days = np.unique([stated - 1, stated, stated + 1])
+    starts = pd.DatetimeIndex(days.astype("datetime64[D]")).tz_localize(clock.zone)
+    is_within = np.ones(len(days), bool)
+    for moments in starts, starts + pd.Timedelta(minutes=24 * 60 - 1):
+        is_within &= np.isin(moments.tz_convert(zone).tz_localize(None).to_numpy("datetime64[D]").astype(int), stated)
+    return days[is_within]
 
 
 def whole_days(period: np.ndarray, days: np.ndarray) -> np.ndarray:

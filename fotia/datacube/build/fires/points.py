@@ -4,7 +4,6 @@ import numpy as np
 
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
-from fotia.datacube.build.fires.periods import is_cut
 from fotia.datacube.build.fires.settings import Points
 from fotia.datacube.grid import Grid, cell_km2
 from fotia.datacube.readers.catalogue import require_files
@@ -18,7 +17,7 @@ def points_layer(settings: Points, grid: Grid) -> np.ndarray:
     for path in require_files(settings.files):
         rows = Rows.of_table(path, settings, [settings.lon, settings.lat, *settings.sum])
         # A static layer is never rewritten, so a gap in it would stay.
-        if is_cut(rows):
+        if rows.is_cut:
             raise FotiaError(f"{path} breaks off in row {rows.cells.index[-1]}. Fetch it again.")
         degrees, numbers = rows.points(settings, settings.sum)
         rows.reject(np.isnan(degrees[0]), "no location")

@@ -23,6 +23,7 @@ from fotia.datacube.readers.rows import Rows, selectors
 from fotia.datacube.readers.settings import Located
 from fotia.datacube.readers.table_dates import read_times
 from fotia.datacube.readers.table_values import keys_of, matching
+from fotia.datacube.readers.text import TEXT
 from fotia.datacube.readers.vectors import read_shapes
 
 Listed = Incidents | Firms | BurntAreas
@@ -61,6 +62,13 @@ _FIRMS_COLUMNS = ("acq_time", "type", "confidence", "satellite", "instrument", "
 _VIIRS_CONFIDENCE = {"l": 0, "low": 0, "n": 30, "nominal": 30, "h": 80, "high": 80}
 _SATELLITES = {"t": "terra", "a": "aqua", "n": "npp", "snpp": "npp", "suomi npp": "npp", "suomi-npp": "npp"}
 _SATELLITES |= {"1": "n20", "j1": "n20", "noaa-20": "n20", "2": "n21", "j2": "n21", "noaa-21": "n21"}
+_SENSORS_OF_PRODUCT = {
+    "MODIS": ["terra", "aqua"],
+    "VIIRS_SNPP": ["npp"],
+    "VIIRS_NOAA20": ["n20"],
+    "VIIRS_NOAA21": ["n21"],
+}
+_ARCHIVE_PRODUCT = re.compile(f"({'|'.join(_SENSORS_OF_PRODUCT)})_SP_")
 _ROLLING_NAME = re.compile(r"(?<![a-z])(nrt|24h|48h|7d)(?![a-z])", re.IGNORECASE)
 
 
@@ -72,14 +80,15 @@ class Listing:
     name: str
     content: str
     edition: tuple[int, int]
-    # The days on which no row means no fire.
+    # The days on which no row means no fire: as its rows show them, or else as its name states them.
     period: np.ndarray
+    stated: np.ndarray
     misses_grid: bool
     is_far: bool
 
 
 def as_records(count: int, **columns: Any) -> pd.DataFrame:
-    return pd.DataFrame(COLUMNS | columns, pd.RangeIndex(count))
+    return pd.DataFrame(COLUMNS | columns, pd.RangeIndex(count), copy=False)
 
 
 def read_listing(path: Path, name: str, settings: Listed, grid: Grid, clock: DayClock) -> Listing:
@@ -93,12 +102,10 @@ def read_listing(path: Path, name: str, settings: Listed, grid: Grid, clock: Day
     written = rows.dates.astype(int)
     minutes = _date_by_region(rows, settings, clock)
     days = rows.dates.astype(int)
-    is_mistyped = rows.readable & (rows.dates > np.datetime64("today") + 1)
-    is_mistyped &= ~np.isin(days, periods.without_strays(days[rows.readable]))
-    rows.reject(is_mistyped, "dated in the future")
-    rows.readable &= ~is_mistyped
+    _reject_future_strays(rows)
     edition = periods.edition_of(path, days[rows.readable])
     content = content_hash(path)
+    origin = {"file": name, "content": content, "reach": edition[0], "saved": edition[1]}
     lon, lat = fires.degrees
     with np.errstate(invalid="ignore"):
         # To 11 m, so that saving a table with fewer digits moves no fire.
@@ -109,31 +116,51 @@ def read_listing(path: Path, name: str, settings: Listed, grid: Grid, clock: Day
         written=written,
         minute=np.nan_to_num(minutes, nan=-1).astype(int),
         id=_ids(rows, settings),
-        file=name,
-        part=rows.cells[".part"].astype(str).array,
-        content=content,
-        reach=edition[0],
-        saved=edition[1],
+        part=_parts(rows).array,
+        **origin,
         row=np.arange(len(days)),
         open_ended=(rows.cells[".flaw"] == OPEN_ENDED).to_numpy() if ".flaw" in rows.cells else False,
         **place,
         **fires.columns,
     )
     records["amount"] = records["amount"].where(rows.usable, 0.0)
-    speaks = rows.readable & (records["sensor"] != OCCASIONAL_SENSOR).to_numpy()
     degrees = fires.degrees[:, rows.readable]
     misses_grid = not region.is_about_grid(path, degrees, fires.swapped, grid, fires.on_grid & rows.readable)
-    period = periods.period_of(days[speaks][:0] if misses_grid else days[speaks])
-    if periods.is_cut(rows):
-        period = periods.whole_days(period, days[speaks])
     is_far = misses_grid and region.is_far_from_grid(degrees, grid)
-    # Off the grid, a row matters only as the correction of an earlier one, or to show how far an archive reaches.
-    is_first_of_archive = records["stage"] == FINAL
-    if is_first_of_archive.any():
-        is_first_of_archive &= ~records.duplicated(["stage", "sensor", "written"])
-    matters = fires.on_grid | (records["id"] != "") | is_first_of_archive
-    records = records[rows.readable & fires.is_whole & matters]
-    return Listing(rows, records, name, content, edition, period, misses_grid, is_far)
+    is_occasional = (records["sensor"] == OCCASIONAL_SENSOR).any()
+    stated = periods.stated_by_name(path)
+    if is_far or is_occasional or rows.is_cut:
+        stated = stated[:0]
+    dated = days[:0] if misses_grid or is_occasional or len(stated) else days[rows.readable]
+    period = periods.period_of(dated)
+    if rows.is_cut:
+        period = periods.whole_days(period, dated)
+    records = records[rows.readable & fires.is_whole]
+    marks = _archive_marks(records, path, stated).assign(**origin, row=len(days), open_ended=False)
+    # Off the grid, a row matters only as the correction of an earlier one.
+    records = records[fires.on_grid[records["row"]] | (records["id"] != "")]
+    records = pd.concat([records, marks], ignore_index=True) if len(marks) else records
+    return Listing(rows, records, name, content, edition, period, stated, misses_grid, is_far)
+
+
+def _reject_future_strays(rows: Rows) -> None:
+    """A mistyped year would otherwise have an append run on to that day."""
+    days = rows.dates.astype(int)
+    is_mistyped = rows.readable & (rows.dates > np.datetime64("today") + 1)
+    if is_mistyped.any():
+        is_mistyped &= ~np.isin(days, periods.without_strays(days[rows.readable]))
+        rows.reject(is_mistyped, "dated in the future")
+        rows.readable &= ~is_mistyped
+
+
+def _archive_marks(records: pd.DataFrame, path: Path, stated: np.ndarray) -> pd.DataFrame:
+    """An empty record for each day that a satellite's archive speaks for, with or without a fire on the grid."""
+    archived = records[records["stage"] == FINAL].groupby("sensor")["written"]
+    days = {sensor: np.union1d(periods.period_of(written.to_numpy()), stated) for sensor, written in archived}
+    if product := _ARCHIVE_PRODUCT.match(path.name):
+        days = dict.fromkeys(_SENSORS_OF_PRODUCT[product[1]], stated) | days
+    marks = [as_records(len(held), day=held, written=held, sensor=sensor, stage=FINAL) for sensor, held in days.items()]
+    return pd.concat(marks, ignore_index=True) if marks else as_records(0)
 
 
 @dataclass(frozen=True)
@@ -193,7 +220,7 @@ def _detections(path: Path, settings: Firms, grid: Grid) -> _Fires:
 def _stages(cells: pd.DataFrame, rows: Rows, sensors: pd.Series) -> np.ndarray:
     """FIRMS ends a near-real-time row's version in RT. Without that column, its files' names tell."""
     versions = keys_of(cells["version"])
-    names = rows.cells[".part"].astype(str).replace("", rows.path.name)
+    names = _parts(rows).replace("", rows.path.name)
     stages = {name: _stage_by_name(name) for name in names.unique()}
     conditions = {
         ORDINARY: sensors == OCCASIONAL_SENSOR,
@@ -208,7 +235,7 @@ def _stages(cells: pd.DataFrame, rows: Rows, sensors: pd.Series) -> np.ndarray:
 def _stage_by_name(name: str) -> int:
     if _ROLLING_NAME.search(name):
         return PROVISIONAL
-    return FINAL if "archive" in name.lower() else ORDINARY
+    return FINAL if "archive" in name.lower() or _ARCHIVE_PRODUCT.match(name) else ORDINARY
 
 
 def _burnt_areas(path: Path, settings: BurntAreas, grid: Grid) -> _Fires:
@@ -229,6 +256,11 @@ def _burnt_areas(path: Path, settings: BurntAreas, grid: Grid) -> _Fires:
     degrees = np.where(is_drawn, to_degrees(x, y), np.nan)
     held = {"outline": outlines, "amount": 1.0}
     return _Fires(rows, degrees, lambda: np.array(to_degrees(y, x)), is_on_grid, is_drawn, held)
+
+
+def _parts(rows: Rows) -> pd.Series:
+    codes, names = pd.factorize(rows.cells[".part"])
+    return pd.Series(pd.array(list(names), TEXT).take(codes))
 
 
 def _locate(rows: Rows, degrees: np.ndarray, grid: Grid) -> np.ndarray:

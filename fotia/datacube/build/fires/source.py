@@ -11,7 +11,7 @@ from fotia.base.progress import log
 from fotia.datacube.build.fires import tally
 from fotia.datacube.build.fires.identity import standing
 from fotia.datacube.build.fires.ledger import Ledger, date_of
-from fotia.datacube.build.fires.periods import day_numbers, is_cut
+from fotia.datacube.build.fires.periods import day_numbers, within
 from fotia.datacube.build.fires.records import INHERITED, OCCASIONAL_SENSOR, Listed, Listing, read_listing
 from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
 from fotia.datacube.build.source import Offer, ReadLayer, stamp
@@ -35,7 +35,8 @@ class ListedFires:
         self._ledger = ledger
         files = find_files(settings.files)
         listings = [read_listing(path, ledger.name_of(path), settings, grid, clock) for path in files]
-        spoken_for = _covered(listings, settings, is_new=not ledger.stamps)
+        self._stated = np.unique(np.concatenate([ledger.stated, *(listing.stated for listing in listings)]))
+        spoken_for = _covered(listings, within(self._stated, settings.timezone, clock), settings, not ledger.stamps)
 
         replaced = day_numbers(parse_days(settings.replace))
         ledgers_fires = tally.by_day(ledger.records)
@@ -74,7 +75,7 @@ class ListedFires:
 
     def save(self) -> None:
         """Call it once the cube is written."""
-        self._ledger.save(self._records, self._covered)
+        self._ledger.save(self._records, self._covered, self._stated)
 
     def _joined(self, stored: pd.DataFrame, listings: list[Listing]) -> pd.DataFrame:
         # A file that is still there is read afresh, so that a corrected setting takes effect.
@@ -109,7 +110,7 @@ def _place_before(stored: pd.DataFrame, is_earlier: pd.Series, listing: Listing,
 def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Listing]) -> None:
     """Give a reason to each row that another has replaced. A mere copy needs none."""
     dropped = records.drop(fires.index)
-    dropped = dropped[dropped["row"] >= 0]
+    dropped = dropped[(dropped["row"] >= 0) & (dropped["amount"] > 0)]
     if len(dropped):
         facts = ["day", "lon", "lat", "hectares", "amount"]
         is_copy = pd.concat([fires[facts], dropped[facts]]).duplicated()[dropped.index]
@@ -118,10 +119,11 @@ def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Lis
             table.reject(np.isin(np.arange(len(table.cells)), rows), "replaced by another version")
 
 
-def _covered(listings: list[Listing], settings: Listed, is_new: bool) -> np.ndarray:
+def _covered(listings: list[Listing], named: np.ndarray, settings: Listed, is_new: bool) -> np.ndarray:
     """The days on which no row means no fire."""
-    periods = np.unique(np.concatenate([np.empty(0, int), *(listing.period for listing in listings)]))
-    missing = [listing for listing in listings if listing.misses_grid and (listing.is_far or not settings.covers)]
+    periods = np.unique(np.concatenate([named, *(listing.period for listing in listings)]))
+    missing = [listing for listing in listings if listing.misses_grid and not len(listing.stated)]
+    missing = [listing for listing in missing if listing.is_far or not settings.covers]
     if missing and len(missing) == len(listings) and is_new:
         rows = missing[0].rows
         if missing[0].is_far:
@@ -132,7 +134,7 @@ def _covered(listings: list[Listing], settings: Listed, is_new: bool) -> np.ndar
         )
     for listing in missing:
         log.warning("Nearly all fires of %s miss the grid, so it makes no day fire-free.", listing.rows.path)
-    cut = [listing.rows.path for listing in listings if is_cut(listing.rows)]
+    cut = [listing.rows.path for listing in listings if listing.rows.is_cut]
     for path in cut:
         log.warning("%s breaks off in its last row, so days that it may lack are not fire-free. Fetch it again.", path)
     if not (settings.covers and listings):
