@@ -116,6 +116,15 @@ def parse_crs(text: str) -> CRS:
         return CRS.from_user_input(text)
 
 
+def usual_longitudes(longitudes: np.ndarray) -> np.ndarray:
+    """Longitudes as -180..180, unless that would tear a grid that crosses the date line."""
+    if np.ptp(longitudes) >= 360:
+        return longitudes
+    signed = np.select([longitudes > 180, longitudes < -180], [longitudes - 360, longitudes + 360], longitudes)
+    eastward = longitudes % 360
+    return eastward if np.ptp(eastward) < np.ptp(signed) - 1 else signed
+
+
 def refuse_file_references(crs: str, what: str) -> None:
     """PROJ opens the files that a coordinate system names by their paths."""
     if _FILE_IN_CRS.search(crs):

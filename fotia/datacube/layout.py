@@ -12,9 +12,9 @@ from pyproj.exceptions import CRSError
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube.grid import WGS84, Grid, refuse_file_references
+from fotia.datacube.grid import WGS84, Grid, refuse_file_references, usual_longitudes
 
-_AXIS_NAMES = {
+AXIS_NAMES = {
     "y": ("y", "lat", "latitude", "northing"),
     "x": ("x", "lon", "long", "longitude", "easting"),
     "time": ("time", "valid_time", "date", "day"),
@@ -37,7 +37,7 @@ class Layout:
     @classmethod
     def of(cls, dataset: xr.Dataset, crs: str | None = None, whole: bool = True) -> "Layout":
         """`crs` overrides what the dataset says. A grid that is not read `whole` may be far larger."""
-        y_name, x_name, time = (_axis_name(dataset, axis) for axis in ("y", "x", "time"))
+        y_name, x_name, time = (axis_name(dataset, axis) for axis in ("y", "x", "time"))
         if y_name is None or x_name is None:
             raise FotiaError(
                 f"it has no y/x, lat/lon or latitude/longitude coordinates (its axes: {listed(dataset.dims)})"
@@ -47,7 +47,7 @@ class Layout:
         y, x = (dataset[name].values.astype(float) for name in (y_name, x_name))
         system = CRS.from_user_input(crs) if crs else _find_crs(dataset, y, x)
         if system.is_geographic:
-            x = _unwrapped(x)
+            x = usual_longitudes(x)
         rows = _order(-y)
         columns = _order(x)
         return cls(y_name, x_name, time, rows, columns, Grid(y[rows], x[columns], system))
@@ -80,20 +80,11 @@ class Layout:
         return list(pd.DatetimeIndex(stamps).date)
 
 
-def _axis_name(dataset: xr.Dataset, axis: str) -> str | None:
+def axis_name(dataset: xr.Dataset, axis: str) -> str | None:
     found = {str(name).lower(): str(name) for name, values in dataset.coords.items() if values.ndim <= 1}
-    named = [found[name] for name in _AXIS_NAMES[axis] if name in found]
+    named = [found[name] for name in AXIS_NAMES[axis] if name in found]
     dimensions = [name for name in named if name in dataset.dims]
     return next(iter(dimensions + named if axis == "time" else dimensions), None)
-
-
-def _unwrapped(longitudes: np.ndarray) -> np.ndarray:
-    """Longitudes as -180..180, unless that would tear a grid that crosses the date line."""
-    if np.ptp(longitudes) >= 360:
-        return longitudes
-    signed = np.select([longitudes > 180, longitudes < -180], [longitudes - 360, longitudes + 360], longitudes)
-    eastward = longitudes % 360
-    return eastward if np.ptp(eastward) < np.ptp(signed) - 1 else signed
 
 
 def _order(values: np.ndarray) -> slice | np.ndarray:

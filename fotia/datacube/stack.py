@@ -16,6 +16,7 @@ from fotia.datacube.layout import Layout
 from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store, without_chunk_cache
 from fotia.datacube.rasters.coding import Coding
 from fotia.datacube.spill import SpilledLayers
+from fotia.datacube.valid_time import on_valid_time
 
 Source = str | Path | xr.Dataset
 
@@ -36,6 +37,7 @@ class Stack:
         self.source = source if isinstance(source, xr.Dataset) else Path(source).absolute()
         self.label = "the dataset" if isinstance(source, xr.Dataset) else str(source)
         self._crs = crs
+        self._opened: list[xr.Dataset] = []
         self._parts: list[_Part] = []
         self._static: dict[str, _Part] = {}
         self._daily: dict[str, dict[date, tuple[_Part, int]]] = defaultdict(dict)
@@ -46,7 +48,8 @@ class Stack:
         else:
             with without_chunk_cache():
                 for path in _stores(Path(source)):
-                    self._add(open_store(path), str(path))
+                    self._opened.append(open_store(path))
+                    self._add(self._opened[-1], str(path))
         self._place_single_days()
         self._daily = dict(self._daily)
         self.grid = self._parts[0].layout.grid
@@ -138,13 +141,13 @@ class Stack:
         return digest([(str(file), state.st_size, state.st_ctime_ns) for file, state in states])
 
     def close(self) -> None:
-        if not isinstance(self.source, xr.Dataset):
-            with netcdf_lock:
-                for part in self._parts:
-                    part.dataset.close()
+        with netcdf_lock:
+            for dataset in self._opened:
+                dataset.close()
 
     def _add(self, dataset: xr.Dataset, label: str) -> None:
         try:
+            dataset = on_valid_time(dataset)
             layout = Layout.of(dataset, self._crs)
             days = layout.days(dataset)
         except (ValueError, RuntimeError) as error:

@@ -58,3 +58,9 @@ def is_geotiff(path: Path, label: str | None = None) -> bool:
         return False
     found = format_of(path, label)
     return found == GEOTIFF if found else path.suffix.lower() in (".tif", ".tiff")
+
+
+def side_car_names(name: str) -> list[str]:
+    """Of the files beside a GeoTIFF that may hold its place, no-data code and mask."""
+    stem = Path(name).stem
+    return [f"{name}.aux.xml", f"{name}.msk", *(stem + suffix for suffix in (".tfw", ".TFW", ".tifw", ".wld"))]

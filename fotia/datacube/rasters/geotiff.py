@@ -12,10 +12,10 @@ from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader
 
-from fotia.base.errors import FotiaError, explaining, listed
+from fotia.base.errors import FotiaError, explaining
 from fotia.datacube.grid import refuse_file_references
 from fotia.datacube.rasters.coding import Coding
-from fotia.datacube.rasters.formats import format_of
+from fotia.datacube.rasters.formats import format_of, side_car_names
 
 # Rows and columns, each with its start and stop inside the image.
 Box = tuple[slice, slice]
@@ -52,9 +52,7 @@ def open_raster(name: str | Path, driver: str = "GTiff", overview: int | None = 
 
 def side_cars(path: Path) -> list[Path]:
     """The files beside a raster that change how it is read."""
-    names = [f"{path.name}.aux.xml", f"{path.name}.msk"]
-    names += [path.stem + suffix for suffix in (".tfw", ".TFW", ".tifw", ".wld")]
-    return [path.parent / name for name in names if (path.parent / name).is_file()]
+    return [path.parent / name for name in side_car_names(path.name) if (path.parent / name).is_file()]
 
 
 def read_stored(raster: DatasetReader, indexes: int | list[int], box: Box | None = None, **options: Any) -> np.ndarray:
@@ -114,19 +112,6 @@ def bands_of(raster: DatasetReader) -> list[Band]:
     """Those that hold values, which an alpha band does not."""
     kinds = dict(zip(raster.indexes, raster.colorinterp, strict=True))
     return [Band(raster, index) for index, kind in kinds.items() if kind != ColorInterp.alpha]
-
-
-def band_named(raster: DatasetReader, name: str | None) -> Band:
-    """The only band, or the one with this description or number."""
-    bands = bands_of(raster)
-    if len(bands) > 1 and name:
-        found = [band for band in bands if name.casefold() in (band.description.casefold(), str(band.index))]
-    else:
-        found = bands
-    if len(found) != 1:
-        names = listed((band.description or band.index for band in bands), 30)
-        raise FotiaError(f"{raster.name} has {len(bands)} bands: {names}. Name one as `variable`.")
-    return found[0]
 
 
 def _refuse_pointing_side_cars(path: Path) -> None:

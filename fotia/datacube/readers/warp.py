@@ -1,75 +1,90 @@
 """Rasters in any coordinate system, brought onto a grid one tile at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import rasterio
 from affine import Affine
 from pyproj import CRS, Transformer
-from rasterio.errors import RasterioError
 from rasterio.warp import Resampling, reproject
-from rasterio.windows import Window
 
-from fotia.base.errors import FotiaError, explaining
+from fotia.base.errors import FotiaError
 from fotia.datacube.grid import Grid
+from fotia.datacube.rasters.coding import Coding
+from fotia.datacube.rasters.geotiff import Band, bands_of, open_raster
 
 _PIXELS_PER_TILE = 8_000_000
 # GDAL's own default is a twentieth of the machine's memory.
 _CACHE_BYTES = 128 * 2**20
+_NOWHERE = slice(0, 0), slice(0, 0)
 
 Tile = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
 class Image:
-    """One band, read by rows and columns as stored values, with NaN or `nodata` where it has none."""
+    """One band, read by rows and columns. `coding` turns what is read into values."""
 
     crs: CRS
     transform: Affine
     shape: tuple[int, int]
     read: Callable[[Tile], np.ndarray]
-    nodata: float | None = None
-    scale: float = 1
-    offset: float = 0
+    coding: Coding = Coding()
     tags: dict[str, str] = field(default_factory=dict)
+    label: str = ""
+    # If given, it holds nothing outside these.
+    parts: Sequence[Tile] = ()
 
 
 def apply(transform: Affine, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return transform.a * x + transform.b * y + transform.c, transform.d * x + transform.e * y + transform.f
 
 
-def is_geotiff(path: Path) -> bool:
-    return path.suffix.lower() in (".tif", ".tiff")
+def band_image(band: Band, crs: CRS | None = None) -> Image:
+    """`crs` overrides what the file says."""
+    raster = band.raster
+    if not (crs or raster.crs):
+        raise FotiaError(f"{raster.name} names no coordinate system. Give its `crs`.")
+    if raster.transform.is_identity or raster.transform.is_degenerate:
+        raise FotiaError(f"{raster.name} does not say where its pixels lie. Is its world file (.tfw) missing?")
+    system = crs or _crs_of(raster.crs.to_wkt())
+    tags = {"long_name": band.description} | band.tags
+    return Image(system, raster.transform, raster.shape, band.stored, band.coding, tags, raster.name)
 
 
 @contextmanager
-def open_geotiff(path: Path, crs: CRS | None = None, masked_as: int | None = None) -> Iterator[Image]:
-    """With `masked_as`, the pixels that the file's mask band hides read as that value."""
-    # Naming the driver keeps out formats that point to other files or to the network.
-    with (
-        explaining(f"Cannot read {path}; it is missing, truncated or not a GeoTIFF", RasterioError),
-        rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES),
-        rasterio.open(path, driver="GTiff") as file,
-    ):
-        if file.count != 1:
-            raise FotiaError(f"{path} has {file.count} bands, and must have one.")
-        if not (crs or file.crs):
-            raise FotiaError(f"{path} names no coordinate system. Give its `crs`.")
-        yield Image(
-            crs or CRS.from_user_input(file.crs),
-            file.transform,
-            file.shape,
-            lambda tile: np.ma.filled(
-                file.read(1, window=Window.from_slices(*tile), masked=masked_as is not None), masked_as
-            ),
-            file.nodata,
-            file.scales[0],
-            file.offsets[0],
-            file.tags(),
-        )
+def open_geotiff(path: Path, masked_as: int | None = None) -> Iterator[Image]:
+    """A file of one band. With `masked_as`, the pixels that its mask band hides read as that number."""
+    with open_raster(path) as raster:
+        band, *others = bands_of(raster)
+        if others:
+            raise FotiaError(f"{path} has {1 + len(others)} bands, and must have one.")
+        image = band_image(band)
+        yield image if masked_as is None else replace(image, read=lambda tile: np.ma.filled(band.stored(tile), masked_as))
+
+
+def placed(image: Image, grid: Grid) -> list[Image]:
+    """The image if it reaches the grid. One in degrees is moved to each turn of the Earth in which it does."""
+    copies = [image]
+    if image.crs.is_geographic:
+        copies = [replace(image, transform=Affine.translation(turn, 0) @ image.transform) for turn in (-360, 0, 360)]
+    return [copy for copy in copies if _holds(copy, _window(copy, grid, _everything(grid.shape)))]
+
+
+def pixels_per_cell(image: Image, grid: Grid) -> float:
+    """The most of the image's rows or columns that a cell near the grid's middle spans."""
+    row, column = (side // 2 for side in grid.shape)
+    # Of two cells, since one may lie on the seam of the image's projection.
+    spans = [
+        max(map(np.ptp, found))
+        for at in (column - 1, column + 1)
+        if (found := _pixels_at(image, grid, np.array([at, at + 1] * 2), np.array([row, row, row + 1, row + 1])))
+    ]
+    return float(min(spans, default=1))
 
 
 def warp_tiles(
@@ -77,14 +92,15 @@ def warp_tiles(
 ) -> Iterator[tuple[Tile, np.ndarray]]:
     """Each tile of the grid that the image reaches, with the decoded values in it, `split` to a cell's side.
 
-    `decode` gives floats with NaN for no data, or integers with 0.
+    `decode` gives floats with NaN for no data, or integers with 0. Give an image in degrees as `placed` has it.
     """
-    to_image = Transformer.from_crs(grid.crs, image.crs, always_xy=True)
-    whole_grid = slice(0, grid.shape[0]), slice(0, grid.shape[1])
-    for tile, window in _tiles(whole_grid, lambda tile: _window(image, grid, tile, to_image), split):
-        values = decode(image.read(window))
+    for tile, window in _tiles(image, grid, _everything(grid.shape), split):
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+            values = decode(image.read(window))
         nodata = np.nan if values.dtype.kind == "f" else 0
         warped = np.full([split * (side.stop - side.start) for side in tile], nodata, values.dtype)
+        if values.dtype.kind != "f" and not values.any():
+            continue
         reproject(
             values,
             warped,
@@ -95,40 +111,75 @@ def warp_tiles(
             dst_crs=grid.crs,
             dst_nodata=nodata,
             resampling=Resampling[resampling],
+            warp_mem_limit=512,
         )
         yield tile, warped
 
 
-def _tiles(tile: Tile, window_of: Callable[[Tile], Tile], split: int) -> Iterator[tuple[Tile, Tile]]:
+def size(tile: Tile) -> int:
+    return max(0, tile[0].stop - tile[0].start) * max(0, tile[1].stop - tile[1].start)
+
+
+def overlap(first: Tile, second: Tile) -> Tile:
+    rows, columns = (slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True))
+    return rows, columns
+
+
+def _everything(shape: tuple[int, int]) -> Tile:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
+def _holds(image: Image, window: Tile) -> bool:
+    return any(size(overlap(part, window)) for part in image.parts or [_everything(image.shape)])
+
+
+def _tiles(image: Image, grid: Grid, tile: Tile, split: int) -> Iterator[tuple[Tile, Tile]]:
     """Halve the tile until both it and the part of the image under it are small."""
-    window = window_of(tile)
+    window = _window(image, grid, tile)
     rows, columns = tile
-    if not _size(window):
+    if not _holds(image, window):
         return
-    if _size(tile) == 1 or max(_size(window), _size(tile) * split**2) <= _PIXELS_PER_TILE:
+    if size(tile) == 1 or max(size(window), size(tile) * split**2) <= _PIXELS_PER_TILE:
         yield tile, window
         return
     tall = rows.stop - rows.start > columns.stop - columns.start
     side = rows if tall else columns
     middle = (side.start + side.stop) // 2
     for half in slice(side.start, middle), slice(middle, side.stop):
-        yield from _tiles((half, columns) if tall else (rows, half), window_of, split)
+        yield from _tiles(image, grid, (half, columns) if tall else (rows, half), split)
 
 
-def _size(tile: Tile) -> int:
-    return max(0, tile[0].stop - tile[0].start) * max(0, tile[1].stop - tile[1].start)
-
-
-def _window(image: Image, grid: Grid, tile: Tile, to_image: Transformer) -> Tile:
+def _window(image: Image, grid: Grid, tile: Tile) -> Tile:
     """The image's pixels under a tile, with a margin for the resampling kernel."""
     rows, columns = np.meshgrid(*(np.linspace(side.start - 1, side.stop + 1, 17) for side in tile))
+    if not (found := _pixels_at(image, grid, columns, rows)):
+        return _NOWHERE
+    columns, rows = found
+    reached = slice(int(rows.min()) - 2, int(rows.max()) + 3), slice(int(columns.min()) - 2, int(columns.max()) + 3)
+    return overlap(reached, _everything(image.shape))
+
+
+def _pixels_at(image: Image, grid: Grid, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The image's columns and rows at these of the grid's. Longitudes run on from the grid's middle."""
+    to_image = _transformer(grid.crs.srs, image.crs.srs)
     x, y = to_image.transform(*apply(grid.transform, columns, rows))
     reached = np.isfinite(x) & np.isfinite(y)
     if not reached.any():
-        return slice(0, 0), slice(0, 0)
-    columns, rows = apply(~image.transform, x[reached], y[reached])
-    height, width = image.shape
-    return (
-        slice(max(0, int(rows.min()) - 2), min(height, int(rows.max()) + 3)),
-        slice(max(0, int(columns.min()) - 2), min(width, int(columns.max()) + 3)),
-    )
+        return None
+    x = x[reached]
+    if image.crs.is_geographic and grid.crs.is_geographic:
+        x = x + 360 * np.round((apply(grid.transform, columns, rows)[0][reached] - x) / 360)
+    elif image.crs.is_geographic:
+        middle = to_image.transform(grid.x.mean(), grid.y.mean())[0]
+        x = x + 360 * np.round((middle - x) / 360) if np.isfinite(middle) else x
+    return apply(~image.transform, x, y[reached])
+
+
+@lru_cache(32)
+def _transformer(source: str, target: str) -> Transformer:
+    return Transformer.from_crs(source, target, always_xy=True)
+
+
+@lru_cache(32)
+def _crs_of(text: str) -> CRS:
+    return CRS.from_wkt(text)

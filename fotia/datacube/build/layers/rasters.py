@@ -1,32 +1,28 @@
 """Static and dated rasters: NDVI, surface temperature, soil moisture, elevation, population."""
 
-import re
+import weakref
 from calendar import monthrange
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from datetime import date, datetime, timedelta
-from pathlib import Path
+from contextlib import closing
+from datetime import date, timedelta
 
 import numpy as np
 
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube.build.layers.settings import DatedRaster, Raster
+from fotia.datacube.build.layers import products
+from fotia.datacube.build.layers.listing import Layer, Listing, list_layers, open_files
+from fotia.datacube.build.layers.resampling import per_km2, reached, resampled
+from fotia.datacube.build.layers.settings import DatedRaster, Quality, Raster
+from fotia.datacube.build.layers.values import LayerValues
 from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
-from fotia.datacube.grid import Grid, parse_crs
+from fotia.datacube.conversion import conversion, is_measure
+from fotia.datacube.grid import Grid
 from fotia.datacube.profile import Feature
-from fotia.datacube.readers.catalogue import Catalogue, find_files
-from fotia.datacube.readers.warp import Image, is_geotiff, open_geotiff, warp_tiles
-from fotia.datacube.stack import Stack
-from fotia.datacube.units import checked_values
+from fotia.datacube.readers.catalogue import Catalogue
+from fotia.datacube.readers.images import OpenFiles
+from fotia.datacube.readers.mosaic import Joining, mosaics
+from fotia.datacube.readers.warp import Image
 from fotia.datacube.writer import Stored
-
-# MODIS and AppEEARS give the year and its day; nearly everyone else the year, month and day.
-_DATES_IN_NAMES = (
-    (re.compile(r"(?:doy|\bA|_A)(\d{7})(?!\d{1,5}\D)"), "%Y%j"),
-    (re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)"), "%Y%m%d"),
-)
-_VALUES_CHECKED_PER_TILE = 50_000
 
 
 class DatedRasters:
@@ -34,118 +30,155 @@ class DatedRasters:
 
     def __init__(self, name: str, settings: DatedRaster, feature: Feature, grid: Grid, catalogue: Catalogue) -> None:
         self.name = name
+        self.variables = {name: Stored(attrs={"units": feature.unit, "long_name": name})}
+        listing = list_layers(settings, catalogue)
+        self._grid = grid
+        self._reader = _Reader(listing, settings, feature, grid, open_files(settings))
+        weakref.finalize(self, self._reader.opened.close)
+        self._layers = _by_date(listing.layers)
+        # For each day, the dates of the composites that it may hold, the latest first.
+        self._dates: dict[date, list[date]] = defaultdict(list)
+        for first in sorted(self._layers, reverse=True):
+            for day in _days_held(first, settings.window or 1):
+                self._dates[day].append(first)
+        method = _method(settings), feature.valid
+        contents = {first: self._reader.contents(layers, first) for first, layers in self._layers.items()}
+        self.offers = {
+            day: Offer(stamp(method, [(first, contents[first]) for first in dates]))
+            for day, dates in self._dates.items()
+        }
+        self._recent: dict[date, np.ndarray] = {}
+        self._reaches: dict[date, np.ndarray] = {}
+
+    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
+        """A tile that the latest composite lacks comes from an earlier one that still holds, or stays as it is."""
+        latest, *earlier = dates = self._dates[day]
+        self._recent = {first: layer for first, layer in self._recent.items() if first in dates}
+        self._reaches = {first: cells for first, cells in self._reaches.items() if first in dates}
+        layer = self._layer(latest)
+        stored = read(self.name, day)
+        if not (earlier or (np.isnan(layer) & ~np.isnan(stored)).any()):
+            return {self.name: layer}
+        settled = ~np.isnan(layer) | self._reach(latest)
+        for first in earlier:
+            if not settled.all():
+                layer = np.where(settled, layer, self._layer(first))
+                settled = settled | ~np.isnan(layer) | self._reach(first)
+        return {self.name: np.where(settled, layer, stored)}
+
+    def _layer(self, first: date) -> np.ndarray:
+        if first not in self._recent:
+            self._recent[first] = self._reader.on_grid(self._layers[first], first)
+        return self._recent[first]
+
+    def _reach(self, first: date) -> np.ndarray:
+        if first not in self._reaches:
+            images = [self._reader.image(layer, first) for layer in self._layers[first]]
+            self._reaches[first] = reached(images, self._grid)
+        return self._reaches[first]
+
+
+def static_layer(settings: Raster, feature: Feature, grid: Grid) -> np.ndarray:
+    """The files on the grid, in the feature's unit."""
+    listing = list_layers(settings)
+    for layer in listing.layers:
+        if len(layer.days) > 1:
+            raise FotiaError(f"{layer.name or 'The band'} in {layer.file} changes by day, so it is not static.")
+    with closing(open_files(settings)) as opened:
+        values = _Reader(listing, settings, feature, grid, opened).on_grid(listing.layers, None)
+    if np.isnan(values).all():
+        raise FotiaError(f"{listed(settings.files)} has no value anywhere on the grid.")
+    return values
+
+
+class _Reader:
+    def __init__(self, listing: Listing, settings: Raster, feature: Feature, grid: Grid, opened: OpenFiles) -> None:
+        self.opened = opened
+        self._quality = listing.quality
         self._settings = settings
         self._feature = feature
         self._grid = grid
-        self.variables = {name: Stored(attrs={"units": feature.unit, "long_name": name})}
-        self._files: dict[date, dict[str, Path]] = defaultdict(dict)
-        for path in find_files(settings.files):
-            content, days = catalogue.describe(path, _dates_of, settings.variable, settings.crs)
-            for day in days:
-                self._files[date.fromisoformat(day)][content] = path
-        self._dated: dict[date, date] = {}
-        for first in sorted(self._files):
-            self._dated |= dict.fromkeys(_days_held(first, settings.window or 1), first)
-        method = recipe(settings), feature.valid
-        stamps = {first: Offer(stamp(method, first, list(files))) for first, files in self._files.items()}
-        self.offers = {day: stamps[first] for day, first in self._dated.items()}
-        self._last: tuple[date, np.ndarray] | None = None
+        self._labelled: Image | None = None
 
-    def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
-        first = self._dated[day]
-        if self._last is None or self._last[0] != first:
-            self._last = first, mosaic([*self._files[first].values()], self._settings, self._feature, self._grid, first)
-        layer = self._last[1]
-        stored = read(self.name, day)
-        # A tile whose download has been deleted keeps its values.
-        if (lost := np.isnan(layer) & ~np.isnan(stored)).any():
-            layer = np.where(lost & ~self._reached(first), stored, layer)
-        return {self.name: layer}
+    def image(self, layer: Layer, day: date | None) -> Image:
+        return self.opened.image(layer.file, layer.name, day)
 
-    def _reached(self, first: date) -> np.ndarray:
-        reached = np.zeros(self._grid.shape, bool)
-        for path in self._files[first].values():
-            with _open(path, self._settings, first) as image:
-                for tile, ones in warp_tiles(image, self._grid, lambda v: np.ones(v.shape, np.float32), "average"):
-                    reached[tile] |= ones > 0
-        return reached
+    def contents(self, layers: list[Layer], day: date) -> list[str]:
+        """Hashes of all that a date's values are made from."""
+        quality = [other for layer in layers for other in self._quality_layers(layer, day)]
+        return sorted({layer.content for layer in [*layers, *quality]})
 
-
-def mosaic(paths: list[Path], settings: Raster, feature: Feature, grid: Grid, day: date | None = None) -> np.ndarray:
-    """The files on the grid, in the feature's unit. Where they overlap, the last by name wins."""
-    layer = np.full(grid.shape, np.nan, np.float32)
-    reached = False
-    for path in paths:
-        with _open(path, settings, day) as image:
-            decoder = _Decoder(image, settings, feature)
-            for tile, values in warp_tiles(image, grid, decoder.decode, settings.resampling):
-                np.copyto(layer[tile], values, where=~np.isnan(values))
-                reached = True
-        decoder.refuse_other_units(str(path))
-    if not reached:
-        raise FotiaError(f"{listed(paths)} lies wholly outside the grid. Check its coordinate system.")
-    return layer
-
-
-class _Decoder:
-    """Removes fill codes before resampling can blend them into their neighbours."""
-
-    def __init__(self, image: Image, settings: Raster, feature: Feature) -> None:
-        self._fill = [*settings.fill, *([] if image.nodata is None else [image.nodata])]
-        self._scale = image.scale if settings.scale is None else settings.scale
-        self._offset = image.offset if settings.offset is None else settings.offset
-        self._feature = feature
-        self._samples = [np.empty(0, np.float32)]
-
-    def decode(self, stored: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            values = stored.astype(np.float32)
-            values[np.isin(values, np.array(self._fill, np.float32)) | np.isinf(values)] = np.nan
-            values = values * np.float32(self._scale) + np.float32(self._offset)
-        self._samples.append(values.flat[:: 1 + values.size // _VALUES_CHECKED_PER_TILE])
-        if valid := self._feature.valid:
-            values[(values < valid[0]) | (values > valid[1])] = np.nan
+    def on_grid(self, layers: list[Layer], day: date | None) -> np.ndarray:
+        settings = self._settings
+        tiles = [self._values(layer, day) for layer in layers]
+        images = [tile.image for tile in tiles]
+        joining = Joining(classes=settings.resampling == "mode", allow_rivals=settings.overlap == "mean")
+        joined = mosaics(images, self._grid, joining)
+        if not joined:
+            files = listed(layer.file for layer in layers)
+            raise FotiaError(f"{files} lies wholly outside the grid. Check its coordinate system.")
+        if settings.counts:
+            factors = conversion("km-2", self._feature.unit)
+            if factors is None:
+                raise FotiaError(f"`counts` become a density such as 1/km2, and not one in {self._feature.unit}.")
+            values = per_km2(joined, images, self._grid) * np.float32(factors[0])
+        else:
+            values = resampled(joined, self._grid, settings.resampling)
+        for tile in tiles:
+            tile.check()
         return values
 
-    def refuse_other_units(self, what: str) -> None:
-        try:
-            checked_values(np.concatenate(self._samples)[None], self._feature, what)
-        except FotiaError as error:
-            raise FotiaError(f"{error} Give its `scale`, `offset` or `fill`.") from None
+    def _values(self, layer: Layer, day: date | None) -> LayerValues:
+        if self._settings.counts is None and products.is_worldpop_count(layer.file.name):
+            raise FotiaError(
+                f"{layer.file} is named as WorldPop names people per pixel. Give `counts: true` to make that a "
+                "density, or `counts: false` if it is one already."
+            )
+        image = self.image(layer, day)
+        self._refuse_mixed_units(image)
+        return LayerValues(image, self._settings, self._feature, self._quality_of(layer, image, day))
+
+    def _refuse_mixed_units(self, image: Image) -> None:
+        """Without a unit to convert them to, the files must share theirs."""
+        if self._feature.unit == "1" and not self._feature.valid and is_measure(image.coding.unit):
+            first = self._labelled = self._labelled or image
+            if not self._settings.unit and conversion(image.coding.unit, str(first.coding.unit)) != (1, 0):
+                raise FotiaError(
+                    f"{image.label} is in {image.coding.unit}, and {first.label} in {first.coding.unit}. "
+                    "Give the `unit` that they are converted to."
+                )
+
+    def _quality_layers(self, layer: Layer, day: date | None) -> list[Layer]:
+        others = self._quality[layer][1] if layer in self._quality else []
+        return [other for other in others if day is None or other.file == layer.file or day in other.days]
+
+    def _quality_of(self, layer: Layer, image: Image, day: date | None) -> tuple[Quality, Image] | None:
+        for other in self._quality_layers(layer, day):
+            quality = self.image(other, day)
+            if quality.shape == image.shape and quality.transform.almost_equals(image.transform, 1e-7):
+                return self._quality[layer][0], quality
+        if self._settings.quality:
+            when = f" for {day}" if day else ""
+            raise FotiaError(f"{layer.file} has no quality layer on the same pixels{when}. Check its `quality`.")
+        return None
 
 
-@contextmanager
-def _open(path: Path, settings: Raster, day: date | None) -> Iterator[Image]:
-    if is_geotiff(path):
-        with open_geotiff(path, parse_crs(settings.crs) if settings.crs else None) as image:
-            yield image
-        return
-    with closing(Stack(path, settings.crs)) as stack:
-        name = _variable(stack, settings.variable)
-        if day is None and name in stack.daily_names and len(stack.days) > 1:
-            raise FotiaError(f"{name} in {path} changes by day, so it is not static.")
-        values = stack.read(name, day)
-        yield Image(stack.grid.crs, stack.grid.transform, stack.grid.shape, values.__getitem__)
+def _method(settings: DatedRaster) -> str:
+    """The settings without the paths of the quality layers either."""
+    quality = settings.quality and settings.quality.model_copy(update={"files": None})
+    return recipe(settings.model_copy(update={"quality": quality}))
 
 
-def _variable(stack: Stack, named: str | None) -> str:
-    maps = [name for name in [*stack.daily_names, *stack.static_names] if stack.variable(name).ndim > 1]
-    if named not in maps and (named or len(maps) != 1):
-        raise FotiaError(f"{stack.label} holds {listed(maps, 30) or 'no map'}. Name one as `variable`.")
-    return named or maps[0]
-
-
-def _dates_of(path: Path, variable: str | None, crs: str | None) -> list[str]:
-    """From the time axis if there is one, else from the name."""
-    if not is_geotiff(path):
-        with closing(Stack(path, crs)) as stack:
-            if _variable(stack, variable) in stack.daily_names:
-                return [str(day) for day in stack.days]
-    for pattern, layout in _DATES_IN_NAMES:
-        if match := pattern.search(path.name):
-            with suppress(ValueError):
-                return [str(datetime.strptime("".join(match.groups()), layout).date())]
-    raise FotiaError(f"The name of {path} holds no date such as 2021-08-03, 20210803, A2021215 or doy2021215.")
+def _by_date(layers: list[Layer]) -> dict[date, list[Layer]]:
+    dated = defaultdict(list)
+    for layer in layers:
+        if not layer.days:
+            raise FotiaError(
+                f"The name of {layer.file} holds no date such as 2021-08-03, 20210803, A2021215, doy2021215 or 2021_215."
+            )
+        for day in layer.days:
+            dated[day].append(layer)
+    return dated
 
 
 def _days_held(first: date, window: int | str) -> list[date]:
@@ -156,4 +189,6 @@ def _days_held(first: date, window: int | str) -> list[date]:
 
 
 def _dekad_end(day: date) -> date:
-    return day.replace(day=10 if day.day <= 10 else 20 if day.day <= 20 else monthrange(day.year, day.month)[1])
+    if day.day > 20:
+        return day.replace(day=monthrange(day.year, day.month)[1])
+    return day.replace(day=10 if day.day <= 10 else 20)

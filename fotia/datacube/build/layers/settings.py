@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from fotia.base.settings import OneOrMany, Settings
-from fotia.datacube.readers.settings import Files, Matches, Name
+from fotia.datacube.readers.settings import Files, Matches, Name, Opening
 
 Codes = Annotated[list[int], OneOrMany, Field(min_length=1)]
 
@@ -92,6 +92,6 @@ class LandCoverMap(RasterFiles):
         return self
 
 
-class Lines(Settings):
+class Lines(Opening):
     files: Files = Field(description="Files of lines or polygons.")
     keep: Matches = Field({}, description="Only the shapes with one of these values in each of these columns.")

@@ -1,24 +1,20 @@
-"""Static layers that are derived: slope, Corine's classes and fractions, distance to lines."""
+"""Static layers that are derived: slope, and distance to lines."""
 
 from pathlib import Path
 
 import numpy as np
 import shapely
-from pyproj import Transformer
+from pyproj import CRS, Transformer
 from scipy.spatial import KDTree
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, listed
-from fotia.datacube import corine
 from fotia.datacube.build.layers.settings import Lines
 from fotia.datacube.grid import Grid, cell_metres
 from fotia.datacube.readers.catalogue import require_files
 from fotia.datacube.readers.table_values import matching
 from fotia.datacube.readers.vectors import read_shapes
-from fotia.datacube.readers.warp import open_geotiff, warp_tiles
 
-_CORINE_PIXEL_METRES = 100
-_CLASS_COUNT = len(corine.THREE_DIGIT_CODES) + 1
 # A distance is measured to points this far apart along the lines, so it is at most half of this too long.
 _LINE_STEP_METRES = 100
 _METRES_PER_DEGREE = 111_320
@@ -39,33 +35,6 @@ def slope(elevation: np.ndarray, grid: Grid) -> np.ndarray:
     return np.where(np.isnan(elevation), np.nan, degrees)
 
 
-def corine_layers(path: Path, grid: Grid) -> np.ndarray:
-    """The majority class as a grid code (the lowest on a tie), then FireCube's ten fractions."""
-    split = int(np.clip(round(float(np.max(cell_metres(grid))) / _CORINE_PIXEL_METRES), 1, 50))
-    layers = np.full((1 + len(corine.GROUPS), *grid.shape), np.nan, np.float32)
-    with open_geotiff(path) as image:
-        for tile, codes in warp_tiles(image, grid, _grid_codes, "nearest", split):
-            for row, strip in enumerate(codes.reshape(-1, split, codes.shape[1]), tile[0].start):
-                layers[:, row, tile[1]] = _majority_and_fractions(strip, split)
-    if np.isnan(layers[0]).all():
-        raise FotiaError(f"{path} has no Corine class (1..44 or 111..523) anywhere on the grid.")
-    return layers
-
-
-def _grid_codes(stored: np.ndarray) -> np.ndarray:
-    return corine.grid_codes(np.nan_to_num(stored).clip(0, None)).astype(np.uint8)
-
-
-def _majority_and_fractions(strip: np.ndarray, split: int) -> np.ndarray:
-    width = strip.shape[1] // split
-    bins = np.arange(width).repeat(split) * _CLASS_COUNT + strip
-    counts = np.bincount(bins.ravel(), minlength=width * _CLASS_COUNT).reshape(width, _CLASS_COUNT)
-    counts[:, 0] = 0
-    total = counts.sum(axis=1)
-    fractions = [counts[:, codes].sum(axis=1) / np.maximum(total, 1) for codes in corine.GROUPS.values()]
-    return np.where(total > 0, [counts.argmax(axis=1), *fractions], np.nan)
-
-
 def distance_km(lines: Lines, grid: Grid) -> np.ndarray:
     """From each cell's centre to the nearest line, or to the outline of a polygon."""
     points = np.concatenate([_points_along(path, lines) for path in require_files(lines.files)])
@@ -80,16 +49,25 @@ def distance_km(lines: Lines, grid: Grid) -> np.ndarray:
 
 
 def _points_along(path: Path, lines: Lines) -> np.ndarray:
-    shapes, columns = read_shapes(path, list(lines.keep))
+    shapes, columns = read_shapes(path, list(lines.keep), lines)
     for column, values in lines.keep.items():
         shapes = shapes[matching(columns[column][shapes.index], values)]
     step = _LINE_STEP_METRES / (_METRES_PER_DEGREE if shapes.crs.is_geographic else 1)
-    length = np.nansum(shapely.length(shapes.to_numpy()))
+    geometries = shapes.to_numpy()
+    if shapes.crs.is_geographic:
+        geometries = shapely.transform(geometries, _the_short_way)
+    length = np.nansum(shapely.length(geometries))
     limits.refuse_above(limits.GRID_CELLS, int(length / step), f"100 m pieces of line in {path}")
-    x, y = shapely.get_coordinates(shapely.segmentize(shapes.to_numpy(), step)).T
+    x, y = shapely.get_coordinates(shapely.segmentize(geometries, step)).T
     return _geocentric(x, y, shapes.crs)
+
+
+def _the_short_way(points: np.ndarray) -> np.ndarray:
+    """A line from 179.9 to -179.9 crosses the date line, and does not go round the Earth."""
+    return np.column_stack([np.unwrap(points[:, 0], period=360), points[:, 1]])
 
 
 def _geocentric(x: np.ndarray, y: np.ndarray, crs: object) -> np.ndarray:
     """Metres from the Earth's centre, where a straight line is as long as the way over ground to 0.01% at 300 km."""
+    x = (x + 180) % 360 - 180 if CRS(crs).is_geographic else x
     return np.column_stack(Transformer.from_crs(crs, "EPSG:4978", always_xy=True).transform(x, y, np.zeros_like(x)))

@@ -1,0 +1,67 @@
+"""From a layer's decoded tiles to the grid's cells."""
+
+from dataclasses import replace
+
+import numpy as np
+from affine import Affine
+
+from fotia.datacube.grid import Grid, cell_km2
+from fotia.datacube.readers.warp import Image, Tile, pixels_per_cell, placed, warp_tiles
+
+
+def resampled(mosaics: list[Image], grid: Grid, resampling: str) -> np.ndarray:
+    """Where mosaics of different pixels meet, each counts by how much of the cell it fills; of classes, the fullest."""
+    if len(mosaics) == 1:
+        return _warped(mosaics[0], grid, resampling)
+    layer = np.zeros(grid.shape)
+    weights = np.zeros(grid.shape)
+    for mosaic in mosaics:
+        values = _warped(mosaic, grid, resampling)
+        weight = np.where(np.isnan(values), 0, np.maximum(_filled_share(mosaic, grid), 1e-6))
+        if resampling in ("mode", "nearest"):
+            layer = np.where(weight > weights, values, layer)
+            weights = np.maximum(weight, weights)
+        else:
+            weights += weight
+            layer += np.nan_to_num(values - layer) * weight / np.maximum(weights, 1e-6)
+    return np.where(weights > 0, layer, np.nan).astype(np.float32)
+
+
+def per_km2(mosaics: list[Image], tiles: list[Image], grid: Grid) -> np.ndarray:
+    """Each pixel's count goes to the cells under it, by area. Within a tile, no data is a count of none."""
+    sums = np.array([_warped(mosaic, grid, "sum") for mosaic in mosaics])
+    counts = np.nansum(sums, axis=0)
+    if len(mosaics) > 1:
+        # Land that two of them hold is counted once.
+        counts /= np.maximum(1, sum(_filled_share(mosaic, grid) for mosaic in mosaics))
+    is_known = reached(tiles, grid) | (counts > 0)
+    return np.where(is_known, counts / cell_km2(grid), np.nan).astype(np.float32)
+
+
+def reached(tiles: list[Image], grid: Grid) -> np.ndarray:
+    """The cells that any tile touches, with a value or without."""
+    cells = np.zeros(grid.shape, bool)
+    for image in (copy for tile in tiles for copy in placed(tile, grid)):
+        # Pixels of half a cell outline it as well as finer ones.
+        thinning = max(1, pixels_per_cell(image, grid) / 2)
+        height, width = (int(np.ceil(side / thinning)) for side in image.shape)
+        coarser = image.transform @ Affine.scale(image.shape[1] / width, image.shape[0] / height)
+        outline = replace(image, transform=coarser, shape=(height, width), read=_ones)
+        cells |= _warped(outline, grid, "average") > 0
+    return cells
+
+
+def _ones(tile: Tile) -> np.ndarray:
+    return np.ones([side.stop - side.start for side in tile], np.float32)
+
+
+def _filled_share(mosaic: Image, grid: Grid) -> np.ndarray:
+    is_filled = replace(mosaic, read=lambda tile: np.isfinite(mosaic.read(tile)).astype(np.float32))
+    return np.nan_to_num(_warped(is_filled, grid, "average"))
+
+
+def _warped(image: Image, grid: Grid, resampling: str) -> np.ndarray:
+    layer = np.full(grid.shape, np.nan, np.float32)
+    for tile, values in warp_tiles(image, grid, np.asarray, resampling):
+        layer[tile] = values
+    return layer
