@@ -138,7 +138,7 @@ class Stack:
             return tokenize(self.source)
         files = sorted(self.source.rglob("*")) if self.source.is_dir() else [self.source]
         states = ((file, file.stat()) for file in files if file.is_file())
-        return digest([(str(file), state.st_size, state.st_ctime_ns) for file, state in states])
+        return digest([(str(file), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for file, state in states])
 
     def close(self) -> None:
         with netcdf_lock:

@@ -36,7 +36,9 @@ def on_valid_time(dataset: xr.Dataset) -> xr.Dataset:
 
 def forecast_times(dataset: xr.Dataset) -> tuple[xr.DataArray | None, xr.DataArray | None]:
     """When a forecast was made and what it is for, as cfgrib or CF give them. The second is None if its axis is it."""
-    arrays = {str(name).lower(): dataset[name] for name in dataset.variables if dataset.variables[name].dtype.kind == "M"}
+    arrays = {
+        str(name).lower(): dataset[name] for name in dataset.variables if dataset.variables[name].dtype.kind == "M"
+    }
     standard = {array.attrs.get("standard_name"): array for array in arrays.values()}
     issued = standard.get("forecast_reference_time")
     if issued is None:

@@ -5,9 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.build.layers.listing import stated_days
 from fotia.datacube.build.layers.settings import DatedRaster, Raster
 from fotia.datacube.build.settings import BuildSettings
+from fotia.datacube.conversion import conversion
 from fotia.datacube.profile import Feature, Profile, firecube, merge_changes
+
+# A cloudy week, after a product that comes up to a week late.
+_LATE_AND_CLOUDY_DAYS = 14
 
 
 def feature_of(name: str, raster: Raster) -> Feature:
@@ -16,8 +21,23 @@ def feature_of(name: str, raster: Raster) -> Feature:
     known = (firecube().daily if dated else firecube().static).get(_edition_of(name)[0])
     if known and known.lookahead and isinstance(raster, DatedRaster) and raster.window is None:
         raise FotiaError(f"{name} is a composite. Give its `window`: the days that one covers (16, or dekad).")
-    feature = known or (Feature(fill_codes=True, lag=1, max_age=3) if dated else Feature(fill_codes=True))
+    feature = known or Feature(fill_codes=True, lag=1 if dated else 0, unit="1/km2" if raster.counts else "1")
+    if isinstance(raster, DatedRaster):
+        window = 11 if raster.window == "dekad" else raster.window or 1
+        feature = feature.updated(max_age=min(max(feature.max_age, _LATE_AND_CLOUDY_DAYS + window - 1), 366))
+    if raster.unit and feature.valid and (factors := conversion(feature.unit, raster.unit)):
+        feature = feature.updated(valid=[end * factors[0] + factors[1] for end in feature.valid])
     return feature.updated(scale=1, lookahead=0, unit=raster.unit, valid=raster.valid)
+
+
+def _daily_feature(name: str, raster: DatedRaster, earlier: dict[str, Any]) -> Feature:
+    """Without a `window`, a composite lies on its first day, and a model must wait for its last."""
+    feature = feature_of(name, raster)
+    if raster.window:
+        return feature
+    days = stated_days(raster)
+    lookahead = days - 1 if days else earlier.get("daily", {}).get(name, {}).get("lookahead", 0)
+    return feature.updated(lookahead=lookahead, max_age=feature.max_age + lookahead)
 
 
 def built_profile(
@@ -25,7 +45,7 @@ def built_profile(
 ) -> Profile:
     """`earlier` is what the cube carried before, since an append may name only some of its sources."""
     standard = firecube()
-    daily = {name: feature_of(name, raster) for name, raster in settings.daily.items()}
+    daily = {name: _daily_feature(name, raster, earlier) for name, raster in settings.daily.items()}
     indices: dict[str, Any] = {name: {"threshold": classes.threshold} for name, classes in settings.classes.items()}
     daily |= {name: standard.daily.get(name, Feature(unit=unit)) for name, unit in (weather or {}).items()}
     if settings.weather and settings.fwi or "fwi" in settings.daily:

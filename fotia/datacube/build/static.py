@@ -10,12 +10,12 @@ from fotia.base.errors import FotiaError
 from fotia.datacube import corine
 from fotia.datacube.build.built_profile import feature_of
 from fotia.datacube.build.layers import terrain
-from fotia.datacube.build.layers.rasters import mosaic
-from fotia.datacube.build.layers.settings import Lines, Raster
+from fotia.datacube.build.layers.land_cover import cover_layers
+from fotia.datacube.build.layers.rasters import static_layer
+from fotia.datacube.build.layers.settings import LandCoverMap, Lines, Raster
 from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.source import StaticSource
 from fotia.datacube.grid import Grid
-from fotia.datacube.readers.catalogue import require_files
 from fotia.datacube.readers.districts import Districts
 from fotia.datacube.readers.settings import Zones
 from fotia.datacube.writer import Stored
@@ -46,7 +46,7 @@ def _stored(long_name: str, unit: str = "1") -> Stored:
 
 
 def _raster(name: str, raster: Raster, grid: Grid, read: _Read) -> list[np.ndarray]:
-    return [mosaic(require_files(raster.files), raster, feature_of(name, raster), grid)]
+    return [static_layer(raster, feature_of(name, raster), grid)]
 
 
 def _slope(elevation: str, grid: Grid, read: _Read) -> list[np.ndarray]:
@@ -54,7 +54,7 @@ def _slope(elevation: str, grid: Grid, read: _Read) -> list[np.ndarray]:
 
 
 def _corine(path: Path, grid: Grid, read: _Read) -> np.ndarray:
-    return terrain.corine_layers(path, grid)
+    return cover_layers(LandCoverMap(files=[path], legend="corine"), grid, is_assumed=True)
 
 
 def _distance(lines: Lines, grid: Grid, read: _Read) -> list[np.ndarray]:

@@ -11,17 +11,17 @@ NETCDF = "netCDF-4"
 ZIP = "zip"
 
 _READ = {
-    rb"II[*+]\0|MM\0[*+]": GEOTIFF,
-    rb"CDF[\1\2\5]": CLASSIC_NETCDF,
+    rb"II[*+]\x00|MM\x00[*+]": GEOTIFF,
+    rb"CDF[\x01\x02\x05]": CLASSIC_NETCDF,
     rb"\x89HDF\r\n": NETCDF,
-    rb"PK\3\4": ZIP,
+    rb"PK\x03\x04": ZIP,
 }
 _CONVERT = "Convert it to GeoTIFF, as with gdal_translate."
 _UNPACK = "Unpack it first."
 _POINTS_ELSEWHERE = "It only points to other files: name those."
 # Each with what it is, and what to do.
 _UNREAD = {
-    rb"\x0e\3\x13\1": ("HDF4", "Order it as netCDF or GeoTIFF from AppEEARS, or convert it with gdal_translate."),
+    rb"\x0e\x03\x13\x01": ("HDF4", "Order it as netCDF or GeoTIFF from AppEEARS, or convert it with gdal_translate."),
     rb"GRIB": ("GRIB", "Only `build.weather` takes that."),
     rb".*<(VRTDataset|GDAL_WMS|GDALTileIndexDataset|netcdf)": ("a virtual raster (VRT or NcML)", _POINTS_ELSEWHERE),
     rb'\s*\{.*"(refs|\.zgroup)"': ("a file of Zarr references", _POINTS_ELSEWHERE),
@@ -30,7 +30,7 @@ _UNREAD = {
     rb"BZh": ("a bzip2 archive", _UNPACK),
     rb"7z\xbc\xaf": ("a 7z archive", _UNPACK),
     rb".{257}ustar": ("a tar archive", _UNPACK),
-    rb"\0\0\0\x0cjP": ("JPEG 2000", _CONVERT),
+    rb"\x00\x00\x00\x0cjP": ("JPEG 2000", _CONVERT),
     rb"\x89PNG": ("a PNG picture", _CONVERT),
     rb"EHFA_HEADER": ("an ERDAS image", _CONVERT),
     rb"SQLite format": ("a GeoPackage", _CONVERT),

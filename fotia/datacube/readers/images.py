@@ -91,7 +91,9 @@ class NetcdfLayers:
             raise FotiaError(f"Cannot use {path}: {error}".replace("`crs` in the profile", "its `crs`")) from None
         plane = {self._layout.y, self._layout.x}
         axes = {*plane, self._layout.time}
-        self._dataset = dataset.squeeze([name for name, size in dataset.sizes.items() if size == 1 and name not in axes])
+        self._dataset = dataset.squeeze(
+            [name for name, size in dataset.sizes.items() if size == 1 and name not in axes]
+        )
         self.names = [str(name) for name, array in self._dataset.data_vars.items() if plane <= set(array.dims) <= axes]
 
     def days(self, name: str) -> list[date]:
@@ -115,7 +117,10 @@ class NetcdfLayers:
 
         with explaining(f"Cannot read {name} from {self._path}", ValueError):
             coding = Coding.of(variable.attrs, stored_type)
-        tags = {"title": str(self._dataset.attrs.get("title", "")), "long_name": str(variable.attrs.get("long_name", ""))}
+        tags = {
+            "title": str(self._dataset.attrs.get("title", "")),
+            "long_name": str(variable.attrs.get("long_name", "")),
+        }
         return Image(layout.grid.crs, layout.grid.transform, layout.grid.shape, read, coding, tags)
 
     def overviews(self) -> list[int]:

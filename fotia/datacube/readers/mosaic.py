@@ -18,7 +18,7 @@ _WIDEST_MARGIN = 4096
 
 @dataclass(frozen=True)
 class Joining:
-    """What a pixel holds where tiles overlap: midway between the least and the greatest value, or the greatest class."""
+    """Where tiles overlap, a pixel is midway between the least and the greatest value, or the greatest class."""
 
     classes: bool = False
     # Whether files of just the same extent may disagree. If they do, they are usually not tiles of one layer.

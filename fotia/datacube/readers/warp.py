@@ -64,7 +64,9 @@ def open_geotiff(path: Path, masked_as: int | None = None) -> Iterator[Image]:
         if others:
             raise FotiaError(f"{path} has {1 + len(others)} bands, and must have one.")
         image = band_image(band)
-        yield image if masked_as is None else replace(image, read=lambda tile: np.ma.filled(band.stored(tile), masked_as))
+        yield (
+            image if masked_as is None else replace(image, read=lambda tile: np.ma.filled(band.stored(tile), masked_as))
+        )
 
 
 def placed(image: Image, grid: Grid) -> list[Image]:
@@ -87,6 +89,26 @@ def pixels_per_cell(image: Image, grid: Grid) -> float:
     return float(min(spans, default=1))
 
 
+def in_crs(crs: str, grid: Grid, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Corners of the grid's cells in another coordinate system. Longitudes run on over the date line."""
+    transformer = _transformer(grid.crs.srs, crs)
+    own_x, own_y = apply(grid.transform, columns, rows)
+    x, y = transformer.transform(own_x, own_y)
+    if _crs_of(crs).is_geographic:
+        near = own_x if grid.crs.is_geographic else transformer.transform(grid.x.mean(), grid.y.mean())[0]
+        with np.errstate(invalid="ignore"):
+            x = x + 360 * np.nan_to_num(np.round((near - x) / 360), posinf=0, neginf=0)
+    return x, y
+
+
+def read_tiles(image: Image, grid: Grid, split: int = 1) -> Iterator[tuple[Tile, Tile, np.ndarray]]:
+    """Each tile of the grid that the image reaches, with the window of the image under it and what that holds."""
+    for tile, window in _tiles(image, grid, _everything(grid.shape), split):
+        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
+            values = image.read(window)
+        yield tile, window, values
+
+
 def warp_tiles(
     image: Image, grid: Grid, decode: Callable[[np.ndarray], np.ndarray], resampling: str, split: int = 1
 ) -> Iterator[tuple[Tile, np.ndarray]]:
@@ -94,9 +116,8 @@ def warp_tiles(
 
     `decode` gives floats with NaN for no data, or integers with 0. Give an image in degrees as `placed` has it.
     """
-    for tile, window in _tiles(image, grid, _everything(grid.shape), split):
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
-            values = decode(image.read(window))
+    for tile, window, stored in read_tiles(image, grid, split):
+        values = decode(stored)
         nodata = np.nan if values.dtype.kind == "f" else 0
         warped = np.full([split * (side.stop - side.start) for side in tile], nodata, values.dtype)
         if values.dtype.kind != "f" and not values.any():
@@ -160,19 +181,10 @@ def _window(image: Image, grid: Grid, tile: Tile) -> Tile:
 
 
 def _pixels_at(image: Image, grid: Grid, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-    """The image's columns and rows at these of the grid's. Longitudes run on from the grid's middle."""
-    to_image = _transformer(grid.crs.srs, image.crs.srs)
-    x, y = to_image.transform(*apply(grid.transform, columns, rows))
+    """The image's columns and rows at these of the grid's, as far as its coordinate system reaches."""
+    x, y = in_crs(image.crs.srs, grid, columns, rows)
     reached = np.isfinite(x) & np.isfinite(y)
-    if not reached.any():
-        return None
-    x = x[reached]
-    if image.crs.is_geographic and grid.crs.is_geographic:
-        x = x + 360 * np.round((apply(grid.transform, columns, rows)[0][reached] - x) / 360)
-    elif image.crs.is_geographic:
-        middle = to_image.transform(grid.x.mean(), grid.y.mean())[0]
-        x = x + 360 * np.round((middle - x) / 360) if np.isfinite(middle) else x
-    return apply(~image.transform, x, y[reached])
+    return apply(~image.transform, x[reached], y[reached]) if reached.any() else None
 
 
 @lru_cache(32)
@@ -182,4 +194,4 @@ def _transformer(source: str, target: str) -> Transformer:
 
 @lru_cache(32)
 def _crs_of(text: str) -> CRS:
-    return CRS.from_wkt(text)
+    return CRS.from_user_input(text)

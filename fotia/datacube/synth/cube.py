@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -78,7 +78,8 @@ def synthesize(
         for weather in progress(weather_of(dates, grid.shape, settings.seed), "Inventing days", len(dates)):
             for name, values in sky.layers(weather):
                 if weather.day == dates[0]:
-                    labels = _attributes(name)
+                    # `cells` tells a crop of the grid, whose count is of other fires too, from a lost layer.
+                    labels = _attributes(name) | ({} if values.ndim else {"cells": grid.y.size * grid.x.size})
                     cube.add(name, Stored(attrs=labels) if values.ndim else Stored("series", values.dtype, labels))
                 cube.write(name, values, weather.day)
     return open_store(path)
@@ -98,6 +99,6 @@ def _grid(shape: tuple[int, ...]) -> Grid:
     return firecube_grid(shape)
 
 
-def _attributes(name: str) -> dict[str, str]:
+def _attributes(name: str) -> dict[str, Any]:
     units = next((units for pattern, units in _UNITS.items() if re.fullmatch(pattern, name)), "unitless")
     return {"units": units, "long_name": f"Synthetic {name}"}

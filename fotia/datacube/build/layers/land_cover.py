@@ -25,7 +25,7 @@ _HOW_TO_SETTLE = "Put it under `land_cover` with its `legend`: worldcover, corin
 
 
 def cover_layers(settings: LandCoverMap, grid: Grid, is_assumed: bool = False) -> np.ndarray:
-    """Each cell's class, then the share of each group. With `is_assumed`, a map that only resembles Corine is refused."""
+    """Each cell's class, then the share of each group. With `is_assumed`, what only resembles Corine is refused."""
     legend = legend_of(settings)
     layers = np.full((1 + len(legend.groups), *grid.shape), np.nan, np.float32)
     points_seen = np.zeros(grid.shape, np.float32)

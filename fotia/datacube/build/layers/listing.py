@@ -80,6 +80,13 @@ def list_layers(settings: RasterFiles, catalogue: Catalogue | None = None) -> Li
     return Listing(layers, quality)
 
 
+def stated_days(settings: Raster) -> int | None:
+    """The days that the last file's layer says it covers; None if there is no file to ask."""
+    paths = [path for path in find_files(settings.files) if not _NOT_RASTERS.search(path.name)]
+    layers = _chosen(_layers_of(paths[-1:], settings.crs, None), settings)
+    return products.composite_days(layers[0].labels) if layers else None
+
+
 def _is_named_by(rule: Quality, layer: Layer) -> bool:
     return rule.variable is None or _has_words(layer.name or layer.labels, rule.variable)
 
@@ -154,7 +161,9 @@ def _survey(path: Path, crs: str | None) -> list[dict[str, Any]]:
                 for name in layers.names:
                     tags = layers.image(name, None).tags
                     described = {key: tags.get(key, "")[:200] for key in ("title", "long_name")}
-                    found.append({"member": file.member, "name": name, "days": [*map(str, layers.days(name))]} | described)
+                    found.append(
+                        {"member": file.member, "name": name, "days": [*map(str, layers.days(name))]} | described
+                    )
     if not found:
         raise FotiaError(f"{path} holds no map: no variable runs along just y, x and time.")
     return found

@@ -174,7 +174,7 @@ def _by_date(layers: list[Layer]) -> dict[date, list[Layer]]:
     for layer in layers:
         if not layer.days:
             raise FotiaError(
-                f"The name of {layer.file} holds no date such as 2021-08-03, 20210803, A2021215, doy2021215 or 2021_215."
+                f"The name of {layer.file} holds no date such as 2021-08-03, 20210803, A2021215 or 2021_215."
             )
         for day in layer.days:
             dated[day].append(layer)

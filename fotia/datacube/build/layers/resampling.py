@@ -6,36 +6,40 @@ import numpy as np
 from affine import Affine
 
 from fotia.datacube.grid import Grid, cell_km2
+from fotia.datacube.readers.area_sums import area_sums
 from fotia.datacube.readers.warp import Image, Tile, pixels_per_cell, placed, warp_tiles
 
 
 def resampled(mosaics: list[Image], grid: Grid, resampling: str) -> np.ndarray:
     """Where mosaics of different pixels meet, each counts by how much of the cell it fills; of classes, the fullest."""
     if len(mosaics) == 1:
-        return _warped(mosaics[0], grid, resampling)
+        return area_sums(mosaics[0], grid).means if resampling == "average" else _warped(mosaics[0], grid, resampling)
     layer = np.zeros(grid.shape)
     weights = np.zeros(grid.shape)
     for mosaic in mosaics:
-        values = _warped(mosaic, grid, resampling)
-        weight = np.where(np.isnan(values), 0, np.maximum(_filled_share(mosaic, grid), 1e-6))
+        sums = area_sums(mosaic, grid)
+        values = sums.means if resampling == "average" else _warped(mosaic, grid, resampling)
+        weight = np.where(np.isnan(values), 0, np.maximum(sums.filled_share, 1e-9))
         if resampling in ("mode", "nearest"):
             layer = np.where(weight > weights, values, layer)
             weights = np.maximum(weight, weights)
         else:
             weights += weight
-            layer += np.nan_to_num(values - layer) * weight / np.maximum(weights, 1e-6)
+            layer += np.nan_to_num(values - layer) * weight / np.maximum(weights, 1e-9)
     return np.where(weights > 0, layer, np.nan).astype(np.float32)
 
 
 def per_km2(mosaics: list[Image], tiles: list[Image], grid: Grid) -> np.ndarray:
     """Each pixel's count goes to the cells under it, by area. Within a tile, no data is a count of none."""
-    sums = np.array([_warped(mosaic, grid, "sum") for mosaic in mosaics])
-    counts = np.nansum(sums, axis=0)
-    if len(mosaics) > 1:
-        # Land that two of them hold is counted once.
-        counts /= np.maximum(1, sum(_filled_share(mosaic, grid) for mosaic in mosaics))
-    is_known = reached(tiles, grid) | (counts > 0)
-    return np.where(is_known, counts / cell_km2(grid), np.nan).astype(np.float32)
+    counts = np.zeros(grid.shape)
+    filled = np.zeros(grid.shape)
+    for mosaic in mosaics:
+        sums = area_sums(mosaic, grid)
+        counts += sums.totals
+        filled += sums.filled_share
+    # Land that two mosaics hold is counted once.
+    density = counts / np.maximum(filled, 1) / cell_km2(grid)
+    return np.where(reached(tiles, grid) | (counts > 0), density, np.nan).astype(np.float32)
 
 
 def reached(tiles: list[Image], grid: Grid) -> np.ndarray:
@@ -47,17 +51,12 @@ def reached(tiles: list[Image], grid: Grid) -> np.ndarray:
         height, width = (int(np.ceil(side / thinning)) for side in image.shape)
         coarser = image.transform @ Affine.scale(image.shape[1] / width, image.shape[0] / height)
         outline = replace(image, transform=coarser, shape=(height, width), read=_ones)
-        cells |= _warped(outline, grid, "average") > 0
+        cells |= area_sums(outline, grid).is_filled
     return cells
 
 
 def _ones(tile: Tile) -> np.ndarray:
     return np.ones([side.stop - side.start for side in tile], np.float32)
-
-
-def _filled_share(mosaic: Image, grid: Grid) -> np.ndarray:
-    is_filled = replace(mosaic, read=lambda tile: np.isfinite(mosaic.read(tile)).astype(np.float32))
-    return np.nan_to_num(_warped(is_filled, grid, "average"))
 
 
 def _warped(image: Image, grid: Grid, resampling: str) -> np.ndarray:

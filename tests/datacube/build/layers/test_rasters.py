@@ -7,28 +7,13 @@ import rasterio
 import shapely
 import xarray as xr
 from pyproj import Geod
-from rasterio.transform import from_origin
 
 from fotia.base.errors import FotiaError
 from fotia.datacube import corine
 from fotia.datacube.build.cubes import append_cube
 from fotia.datacube.cube import open_cube, open_with_fallback
 from fotia.datacube.readers import warp
-
-LAEA = {"crs": "EPSG:3035", "resolution": 1000, "bounds": [5_500_000, 1_800_000, 5_506_000, 1_804_000]}
-DAY = "2024-07-01"
-
-
-def write_tif(path, values, pixel=100, nodata=None, crs="EPSG:3035", corner=(5_500_000, 1_804_000), **tags):
-    with rasterio.open(
-        path, "w", "GTiff", *values.shape[::-1], 1, crs, from_origin(*corner, pixel, pixel), values.dtype, nodata
-    ) as file:
-        file.write(values, 1)
-        file.update_tags(**tags)
-
-
-def by_cell(values):
-    return values.reshape(4, 10, 6, 10).transpose(0, 2, 1, 3).reshape(4, 6, 100)
+from tests.datacube.build.layers.files import DAY, LAEA, by_cell, write_tif
 
 
 @pytest.mark.parametrize("pixels_per_tile", [8_000_000, 2000])
