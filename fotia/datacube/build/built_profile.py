@@ -56,10 +56,28 @@ def built_profile(
         "static": _in_order(_static_features(settings), standard.static),
         "indices": indices,
     }
-    start = {"land_cover": standard.land_cover.model_dump()} | earlier
-    if settings.fires and start.get("fires") is None:
-        start["fires"] = {"variable": next(iter(settings.fires)), "missing": "unknown"}
+    start = earlier | {"land_cover": _land_cover(settings, earlier)}
+    if settings.fires:
+        fires = start.get("fires") or {"variable": next(iter(settings.fires)), "missing": "unknown"}
+        related = dict.fromkeys([*fires.get("related", []), *settings.fires])
+        start["fires"] = fires | {"related": [name for name in related if name != fires["variable"]]}
     return Profile.of(merge_changes(merge_changes(start, derived), settings.profile))
+
+
+def _land_cover(settings: BuildSettings, earlier: dict[str, Any]) -> dict[str, Any] | None:
+    """A cube that says nothing of its mask waits for Corine, which an append may bring."""
+    corine = firecube().land_cover
+    assert corine
+    held = earlier.get("land_cover")
+    names = [*settings.static, *earlier.get("static", ())]
+    if settings.corine or any(name.startswith("CLC_") for name in names):
+        return held or corine.model_dump()
+    if held and held["variable"] != corine.variable:
+        return held
+    if given := settings.profile.get("land_cover"):
+        return None if isinstance(given, dict) and {"variable", "susceptible"} <= given.keys() else corine.model_dump()
+    has_mask = any(profile.get(key) for profile in (settings.profile, earlier) for key in ("mask", "region"))
+    return None if has_mask and (settings.profile.get("mask") or not held) else held or corine.model_dump()
 
 
 def _static_features(settings: BuildSettings) -> dict[str, Feature]:

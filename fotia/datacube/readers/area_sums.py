@@ -50,7 +50,7 @@ def area_sums(image: Image, grid: Grid) -> AreaSums:
         x, y = apply(~image.transform, *corners)
         x -= window[1].start
         y -= window[0].start
-        _add_up(np.ascontiguousarray(values, np.float32), x, y, sums[:, rows, columns])
+        sums[:, rows, columns] = _add_up(np.require(values, np.float32, "CW"), x, y)
     return AreaSums(*sums)
 
 
@@ -82,9 +82,10 @@ def _add_edge(changes: np.ndarray, x0: float, y0: float, x1: float, y1: float, r
 
 
 @njit(cache=True, nogil=True)
-def _add_up(values: np.ndarray, x: np.ndarray, y: np.ndarray, sums: np.ndarray) -> None:
+def _add_up(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """`x` and `y` are the cells' corners in columns and rows of `values`."""
     height, width = values.shape
+    sums = np.zeros((3, x.shape[0] - 1, x.shape[1] - 1))
     changes = np.zeros(_WIDEST_CELL + 4)
     for i in range(sums.shape[1]):
         for j in range(sums.shape[2]):
@@ -94,7 +95,8 @@ def _add_up(values: np.ndarray, x: np.ndarray, y: np.ndarray, sums: np.ndarray) 
                 continue
             if max(xs) - min(xs) > min(_TORN * (max(ys) - min(ys)), _WIDEST_CELL):
                 if 0 <= ys[0] < height and 0 <= xs[0] < width and not np.isnan(values[int(ys[0]), int(xs[0])]):
-                    sums[:, i, j] = values[int(ys[0]), int(xs[0])], 1.0, 1.0
+                    sums[0, i, j] = values[int(ys[0]), int(xs[0])]
+                    sums[1, i, j] = sums[2, i, j] = 1
                 continue
             left = int(np.floor(min(xs)))
             span = int(max(xs) - left) + 3
@@ -116,3 +118,4 @@ def _add_up(values: np.ndarray, x: np.ndarray, y: np.ndarray, sums: np.ndarray) 
             sums[0, i, j] = total
             sums[1, i, j] = filled
             sums[2, i, j] = pixels
+    return sums
