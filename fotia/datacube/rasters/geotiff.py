@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from fotia.base.errors import FotiaError, explaining
 from fotia.datacube.grid import refuse_file_references
 from fotia.datacube.rasters.coding import Coding
 from fotia.datacube.rasters.formats import format_of, side_car_names
+from fotia.datacube.rasters.names import first_date_in
 
 # Rows and columns, each with its start and stop inside the image.
 Box = tuple[slice, slice]
@@ -112,6 +114,12 @@ def bands_of(raster: DatasetReader) -> list[Band]:
     """Those that hold values, which an alpha band does not."""
     kinds = dict(zip(raster.indexes, raster.colorinterp, strict=True))
     return [Band(raster, index) for index, kind in kinds.items() if kind != ColorInterp.alpha]
+
+
+def bands_by_date(bands: list[Band]) -> dict[date, Band]:
+    """Empty unless there are several, each described by a date of its own."""
+    dated = {day: band for band in bands if (day := first_date_in(band.description))}
+    return dated if len(dated) == len(bands) > 1 else {}
 
 
 def _refuse_pointing_side_cars(path: Path) -> None:

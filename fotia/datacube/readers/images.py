@@ -19,8 +19,7 @@ from fotia.datacube.netcdf import READ_ERRORS, netcdf_lock, open_store
 from fotia.datacube.rasters.archives import RasterFile
 from fotia.datacube.rasters.coding import Coding, is_unsigned
 from fotia.datacube.rasters.formats import is_geotiff
-from fotia.datacube.rasters.geotiff import Band, bands_of, open_raster
-from fotia.datacube.rasters.names import first_date_in
+from fotia.datacube.rasters.geotiff import bands_by_date, bands_of, open_raster
 from fotia.datacube.readers.warp import Image, Tile, band_image
 from fotia.datacube.valid_time import on_valid_time
 
@@ -71,12 +70,6 @@ class GeoTiffLayers:
 
     def close(self) -> None:
         self._raster.close()
-
-
-def bands_by_date(bands: list[Band]) -> dict[date, Band]:
-    """Empty unless there are several, each described by a date of its own."""
-    dated = {day: band for band in bands if (day := first_date_in(band.description))}
-    return dated if len(dated) == len(bands) > 1 else {}
 
 
 class NetcdfLayers:

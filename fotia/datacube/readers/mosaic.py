@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from affine import Affine
@@ -18,9 +19,9 @@ _WIDEST_MARGIN = 4096
 
 @dataclass(frozen=True)
 class Joining:
-    """Where tiles overlap, a pixel is midway between the least and the greatest value, or the greatest class."""
+    """Where tiles differ, a pixel is midway between the extreme values, the greatest class, or the counts' sum."""
 
-    classes: bool = False
+    kind: Literal["values", "classes", "counts"] = "values"
     # Whether files of just the same extent may disagree. If they do, they are usually not tiles of one layer.
     allow_rivals: bool = False
 
@@ -90,11 +91,14 @@ def _read(members: list[tuple[Image, Tile]], joining: Joining, window: Tile) -> 
     greatest = np.full(shape, np.nan if dtype.kind == "f" else 0, dtype)
     for _, _, place, values in pieces:
         np.fmax(greatest[place], values, out=greatest[place])
-    if joining.classes or len(pieces) == 1:
+    if joining.kind == "classes" or len(pieces) == 1:
         return greatest
     least = greatest.copy()
     for _, _, place, values in pieces:
         np.fmin(least[place], values, out=least[place])
+    if joining.kind == "counts" and not joining.allow_rivals:
+        # Each country's file holds its own part of a pixel on the border.
+        return np.where(least == greatest, least, least + greatest)
     return least + (greatest - least) / 2
 
 

@@ -79,14 +79,24 @@ def placed(image: Image, grid: Grid) -> list[Image]:
 
 def pixels_per_cell(image: Image, grid: Grid) -> float:
     """The most of the image's rows or columns that a cell near the grid's middle spans."""
+    return float(min((max(np.ptp(x), np.ptp(y)) for x, y in _middle_cells(image, grid)), default=1))
+
+
+def pixels_in_cell(image: Image, grid: Grid) -> float:
+    """The area of a cell near the grid's middle, in the image's pixels."""
+    areas = (
+        abs((x[3] - x[0]) * (y[2] - y[1]) - (x[2] - x[1]) * (y[3] - y[0])) / 2 for x, y in _middle_cells(image, grid)
+    )
+    return float(min(areas, default=1))
+
+
+def _middle_cells(image: Image, grid: Grid) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The corners of two cells among the pixels, since one may lie on the seam of the image's projection."""
     row, column = (side // 2 for side in grid.shape)
-    # Of two cells, since one may lie on the seam of the image's projection.
-    spans = [
-        max(map(np.ptp, found))
-        for at in (column - 1, column + 1)
-        if (found := _pixels_at(image, grid, np.array([at, at + 1] * 2), np.array([row, row, row + 1, row + 1])))
-    ]
-    return float(min(spans, default=1))
+    for left in column - 1, column + 1:
+        found = _pixels_at(image, grid, left + np.array([0, 1, 0, 1]), row + np.array([0, 0, 1, 1]))
+        if found and found[0].size == 4:
+            yield found
 
 
 def in_crs(crs: str, grid: Grid, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,49 +1,24 @@
-"""Finds and reads another tool's maps: netCDF, Zarr or GeoTIFF, in one store or a folder."""
+"""Reads another tool's maps onto the cube's grid."""
 
-import hashlib
-import re
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
-import xxhash
 
-from fotia.base.days import describe_days, parse_day
-from fotia.base.digest import digest
-from fotia.base.errors import FotiaError, explaining, listed
+from fotia.base.days import describe_days
+from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube
 from fotia.datacube.grid import Grid
-from fotia.datacube.layout import Layout
-from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store
 from fotia.datacube.stack import Stack
+from fotia.evaluation.sources.map_stores import Store, assumed_crs, find_stores
 
-_TIFF = (".tif", ".tiff")
-_NETCDF = (".nc", ".nc4")
-_MOST_HASHED_BYTES = 2 * 2**30
-_DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)(?:[-_.](\d\d?)[-_.](\d\d?)|(\d\d)(\d\d)(?:\d\d){0,3})(?!\d)")
-
-
-@dataclass(frozen=True, eq=False)
-class Store:
-    """One file, or a dataset in memory. Without days, its one map holds for every day."""
-
-    source: Path | xr.Dataset
-    days: list[date]
-
-    @cached_property
-    def content(self) -> str | None:
-        """A hash of the stored bytes, where reading them all is cheaper than unpacking the scored days."""
-        if not isinstance(path := self.source, Path):
-            return None
-        files = [file for file in sorted(path.rglob("*")) if file.is_file()] if path.is_dir() else [path]
-        if sum(file.stat().st_size for file in files) > _MOST_HASHED_BYTES:
-            return None
-        return digest({str(file.relative_to(path)): _hash_of(file) for file in files})
+# A map is finer than the cube if more than this many of its pixels lie in a cell.
+_FINER = 1.2
 
 
 @dataclass(eq=False)
@@ -54,11 +29,13 @@ class MapFiles:
     label: str
     stores: dict[date | None, Store]
     regrid: bool
-    _open: tuple[Store, xr.Dataset, Stack] | None = field(default=None, init=False)
+    # The names of files beside the maps that are no day's map.
+    skipped: list[str]
+    _open: tuple[Store, Stack, ExitStack] | None = field(default=None, init=False)
     _nearest: tuple[Grid, np.ndarray] | None = field(default=None, init=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return MapFiles, (self.cube, self.label, self.stores, self.regrid)
+        return MapFiles, (self.cube, self.label, self.stores, self.regrid, self.skipped)
 
     @property
     def days(self) -> list[date]:
@@ -73,39 +50,71 @@ class MapFiles:
         name = _map_variable(stack)
         return name, stack.variable(name).attrs
 
-    def read(self, day: date) -> np.ndarray:
+    def attributes(self, day: date) -> dict[str, Any]:
+        """Those of the file that holds the day."""
+        return self._stack(day).attrs
+
+    def is_finer(self, day: date) -> bool:
+        grid = self._stack(day).grid
+        cells = self.cube.grid
+        if grid.matches(cells):
+            return False
+        from fotia.datacube.readers.warp import Image, pixels_in_cell
+
+        return pixels_in_cell(Image(grid.crs, grid.transform, grid.shape, np.asarray), cells) > _FINER
+
+    def pixels(self, day: date) -> np.ndarray:
+        """On the map's own grid."""
         stack = self._stack(day)
-        layer = stack.read(_map_variable(stack), day)
+        return stack.read(_map_variable(stack), day)
+
+    def read(self, day: date) -> np.ndarray:
+        """From another grid, each cell takes the value at its centre."""
+        stack = self._stack(day)
+        layer = self.pixels(day)
         if stack.grid.matches(self.cube.grid):
             return layer
-        if not self.regrid:
-            raise FotiaError(
-                f"{stack.label} is on another grid ({stack.grid}) than the cube ({self.cube.grid}). "
-                "With --regrid, each of the cube's cells takes the value at its centre."
-            )
-        return np.append(layer, np.float32(np.nan))[self._cells_in(stack.grid)]
+        return np.append(layer, np.float32(np.nan))[self._cells_in(stack)]
+
+    def read_whole_cells(
+        self, day: date, without_codes: Callable[[np.ndarray], np.ndarray], classes: bool
+    ) -> np.ndarray:
+        """As `read`, but a finer map is averaged over each cell, or gives it its commonest class."""
+        if not (self.regrid and self.is_finer(day)):
+            return self.read(day)
+        from fotia.datacube.readers.resampling import resampled_array
+
+        layer = without_codes(self.pixels(day).astype(np.float32))
+        return resampled_array(layer, self._stack(day).grid, self.cube.grid, "mode" if classes else "average")
 
     def close(self) -> None:
-        if self._open and isinstance(self._open[0].source, Path):
-            with netcdf_lock:
-                self._open[1].close()
+        if self._open:
+            self._open[2].close()
         self._open = None
 
     def _stack(self, day: date) -> Stack:
         store = self.stores[day if day in self.stores else None]
         if self._open is None or self._open[0] is not store:
             self.close()
-            dataset = _dataset(store.source)
-            label = str(store.source) if isinstance(store.source, Path) else self.label
-            self._open = store, dataset, _stack_of(dataset, self.cube, label)
-            if (held := self._open[2].days) and held != sorted(store.days):
-                raise FotiaError(
-                    f"{label} holds {describe_days(held)}, where the files beside it hold the day in their name."
-                )
-        return self._open[2]
+            label = self.label if isinstance(store.source, xr.Dataset) else str(store.source)
+            with ExitStack() as opened:
+                stack = _stack_of(opened.enter_context(store.opened()), self.cube.grid, label)
+                if stack.days and stack.days != sorted(store.days):
+                    raise FotiaError(
+                        f"{label} holds {describe_days(stack.days)}, "
+                        "where the files beside it hold the day in their name."
+                    )
+                self._open = store, stack, opened.pop_all()
+        return self._open[1]
 
-    def _cells_in(self, grid: Grid) -> np.ndarray:
-        """For each of the cube's cells, the flat index of the cell of `grid` that holds its centre, or -1."""
+    def _cells_in(self, stack: Stack) -> np.ndarray:
+        """For each of the cube's cells, the flat index of the stack's cell that holds its centre, or -1."""
+        grid = stack.grid
+        if not self.regrid:
+            raise FotiaError(
+                f"{stack.label} is on another grid ({grid}) than the cube ({self.cube.grid}). "
+                "With --regrid, a finer map is averaged, and any other is read at each cell's centre."
+            )
         if self._nearest is None or not self._nearest[0].matches(grid):
             rows, columns = grid.locate(*self.cube.grid.lonlat(*np.indices(self.cube.grid.shape)))
             if rows.max() < 0:
@@ -115,107 +124,17 @@ class MapFiles:
 
 
 def find_maps(source: Path | xr.Dataset, cube: Cube, label: str, regrid: bool) -> MapFiles:
-    found = _stores_in(source, cube) if isinstance(source, Path) else [Store(source, _dates_in(source, cube, label))]
-    stores: dict[date | None, Store] = {}
-    for store in found:
-        if not store.days and len(found) > 1:
-            raise FotiaError(f"{store.source} has no time coordinate, and no date such as 2021-08-03 in its name.")
-        if repeated := stores.keys() & set(store.days):
-            raise FotiaError(
-                f"{label} has two maps for {describe_days(filter(None, repeated))}; one is {store.source}."
-            )
-        for day in store.days or (None,):
-            stores[day] = store
-    return MapFiles(cube, label, stores, regrid)
+    stores, skipped = find_stores(source, cube.grid, label)
+    return MapFiles(cube, label, stores, regrid, skipped)
 
 
-def _stores_in(path: Path, cube: Cube) -> list[Store]:
-    """A file's days come from its time coordinate, or else from its name."""
-
-    def days_of(file: Path) -> list[date]:
-        if file.suffix.lower() not in _TIFF:
-            with netcdf_lock, open_store(file) as dataset:
-                if days := _dates_in(dataset, cube, str(file)):
-                    return days
-        if len(named := _dates_in_name(file)) > 1:
-            raise FotiaError(f"The name of {file} holds two dates. Keep only the day that the map is for.")
-        return named
-
-    files = _files_in(path)
-    # Opening a file costs as much as scoring it. Names that are right at both ends are trusted, and checked on reading.
-    trusted = len(files) > 2 and all(days_of(file) == _dates_in_name(file) for file in (files[0], files[-1]))
-    return [
-        Store(file, named if trusted and len(named := _dates_in_name(file)) == 1 else days_of(file)) for file in files
-    ]
-
-
-def _files_in(path: Path) -> list[Path]:
-    if not path.exists():
-        raise FotiaError(f"{path} does not exist.")
-    if not path.is_dir() or is_zarr(path):
-        return [path.absolute()]
-    visible = [file.absolute() for file in sorted(path.iterdir()) if not file.name.startswith(".")]
-    stores = [file for file in visible if file.suffix.lower() in _NETCDF or is_zarr(file)]
-    # A GeoTIFF beside a netCDF file is an export of it.
-    if found := stores or [file for file in visible if file.suffix.lower() in _TIFF]:
-        return found
-    raise FotiaError(f"{path} holds no netCDF file, Zarr store or GeoTIFF.")
-
-
-def _dates_in_name(file: Path) -> list[date]:
-    """Those written year first. Eight digits that are no date are taken for some other number."""
-    found = set()
-    for parts in _DATE_IN_NAME.findall(file.stem):
-        with suppress(FotiaError):
-            found.add(parse_day("-".join(filter(None, parts))))
-    return sorted(found)
-
-
-def _dates_in(dataset: xr.Dataset, cube: Cube, label: str) -> list[date]:
+def _stack_of(dataset: xr.Dataset, grid: Grid, label: str) -> Stack:
     try:
-        return Layout.of(dataset, _assumed_crs(dataset, cube)).days(dataset)
-    except FotiaError as error:
-        raise FotiaError(f"Cannot use {label}: {error}") from error
-
-
-def _hash_of(file: Path) -> bytes:
-    hasher: Any = xxhash.xxh3_128
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, hasher).digest()
-
-
-def _dataset(source: Path | xr.Dataset) -> xr.Dataset:
-    if isinstance(source, xr.Dataset):
-        return source
-    if source.suffix.lower() not in _TIFF:
-        return open_store(source)
-    import rioxarray
-
-    with explaining(f"Cannot read {source}; it is truncated, or not a GeoTIFF", *READ_ERRORS):
-        bands: Any = rioxarray.open_rasterio(source, mask_and_scale=True, driver="GTiff")
-        if bands.sizes["band"] > 1:
-            raise FotiaError(f"{source} has {bands.sizes['band']} bands, and a map must have one.")
-        with bands:
-            return bands.load().to_dataset(name=str(bands.attrs.get("long_name", "map")))
-
-
-def _stack_of(dataset: xr.Dataset, cube: Cube, label: str) -> Stack:
-    try:
-        stack = Stack(dataset, _assumed_crs(dataset, cube))
+        stack = Stack(dataset, assumed_crs(dataset, grid))
     except FotiaError as error:
         raise FotiaError(str(error).replace("the dataset", label)) from error
     stack.label = label
     return stack
-
-
-def _assumed_crs(dataset: xr.Dataset, cube: Cube) -> str | None:
-    """Projected maps that name no projection are taken to be in the cube's."""
-    if not cube.grid.crs.is_geographic:
-        try:
-            Layout.of(dataset)
-        except FotiaError:
-            return cube.grid.crs.to_wkt()
-    return None
 
 
 def _map_variable(stack: Stack) -> str:

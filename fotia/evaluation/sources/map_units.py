@@ -1,17 +1,23 @@
 """Whether another tool's values are probabilities, percentages or an index. What is unclear is left undecided."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from fotia.datacube.conversion import conversion
 from fotia.evaluation.settings import Unit
 
 # No-data codes that files often fail to declare.
 _CODES = (-1, 255, 999, 9999, 32767, 65535)
 ROUNDING = 1e-5
+_WORDS: dict[Unit, set[str]] = {
+    "percent": {"%", "pct", "percent", "percentage"},
+    "probability": {"prob", "probs", "proba", "probability", "probabilities", "chance"},
+    "index": {"index", "fwi", "class", "classes"},
+}
 
 
 @dataclass(frozen=True)
@@ -52,14 +58,13 @@ class Extent:
         return tuple(code for code in _CODES if not min(self.low, 0) * 10 <= code <= max(self.high, 0) * 2)
 
 
-def stated_unit(labels: str) -> Unit | None:
-    """What the maps' names and their `units` attribute say that they are."""
-    text = labels.lower()
-    if re.search(r"%|pct|per ?cent(?!ile)", text):
+def stated_unit(variable: str, attributes: Mapping[Any, Any]) -> Unit | None:
+    """What the variable's `units`, or whole words of its names, say that it is. The forecast's name has no say."""
+    if conversion(attributes.get("units"), "%") == (1, 0):
         return "percent"
-    if re.search(r"prob|chance", text):
-        return "probability"
-    return "index" if re.search(r"index|fwi|class", text) else None
+    labels = " ".join(map(str, [variable, attributes.get("long_name", ""), attributes.get("units", "")]))
+    words = {word.lower() for word in re.findall(r"%|[A-Z]?[a-z]+|[A-Z]+(?![a-z])", labels)}
+    return next((unit for unit, telling in _WORDS.items() if words & telling), None)
 
 
 def unit_of(extent: Extent, stated: Unit | None, threshold: float | None) -> Unit | None:

@@ -1,17 +1,18 @@
 """Stored maps and the cube's own variables as forecasts."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from fotia.base.days import describe_days
+from fotia.base.days import describe_days, parse_years
 from fotia.base.digest import digest
-from fotia.base.errors import FotiaError
+from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube
 from fotia.datacube.profile import Index
 from fotia.evaluation.forecast import Forecast, NoMap, ValueMeaning
@@ -30,18 +31,18 @@ class StoredMaps:
     full: float | None
     codes: tuple[int, ...]
     unit_given: bool
+    is_classes: bool
 
     def version(self, day: date) -> str | None:
         store = self.files.store_of(day)
         if store is None:
             raise NoMap(f"{self.files.label} holds {describe_days(self.files.days)}.")
         grid = self.files.cube.grid
-        return store.content and digest(
-            store.content, self.full, self.codes, self.unit_given, self.files.regrid, grid.y, grid.x, grid.crs.to_wkt()
-        )
+        reading = self.full, self.codes, self.unit_given, self.is_classes, self.files.regrid
+        return store.content and digest(store.content, reading, grid.y, grid.x, grid.crs.to_wkt())
 
     def values(self, day: date) -> np.ndarray:
-        values = _on_mask(self.files.read(day), self.files.cube, day)
+        values = _on_mask(self.files.read_whole_cells(day, self._without_codes, self.is_classes), self.files.cube, day)
         if self.full is None:
             return np.where(np.isin(values, self.codes), np.nan, values)
         if np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > self.full:
@@ -55,12 +56,15 @@ class StoredMaps:
             values = values.clip(0, self.full)
         if self.full == 1:
             return values
-        if not self.unit_given and 0 < np.fmax.reduce(values) <= 1 and _stated(self.name, self.files, day) != "percent":
+        if not self.unit_given and 0 < np.fmax.reduce(values) <= 1 and _stated(self.files, day) != "percent":
             raise FotiaError(
                 f"{self.files.label} was taken to run from 0 to 100, but stays within 1 on {day}, as a fraction does. "
                 + how_to_settle(self.name)
             )
         return values / self.full
+
+    def _without_codes(self, layer: np.ndarray) -> np.ndarray:
+        return np.where(_is_plain_code(layer) | np.isin(layer, self.codes), np.float32(np.nan), layer)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +72,17 @@ class CubeVariable:
     cube: Cube
     name: str
 
+    def has(self, day: date) -> bool:
+        held_on = self.cube.index_day(self.name, day)
+        return self.cube.stack.has(self.cube.resolve(self.name, held_on), held_on)
+
     def version(self, day: date) -> None:
-        variable = self.cube.resolve(self.name, day)
-        if not self.cube.stack.has(variable, day):
-            raise NoMap(f"The cube has no {variable} for it.")
+        if not self.has(day):
+            raise NoMap(f"The cube has no {self.cube.resolve(self.name, day)} for it.")
 
     def values(self, day: date) -> np.ndarray:
-        return _on_mask(self.cube.stack.read(self.cube.resolve(self.name, day), day), self.cube, day)
+        held_on = self.cube.index_day(self.name, day)
+        return _on_mask(self.cube.stack.read(self.cube.resolve(self.name, held_on), held_on), self.cube, day)
 
 
 def stored_forecast(
@@ -88,18 +96,28 @@ def stored_forecast(
                 f"{files.label} has no map for {describe_days(days)}. It holds {describe_days(files.days)}."
             )
         variable = files.describe(held[-1])[0]
-        stated = _stated(name, files, held[-1])
+        stated = _stated(files, held[-1])
         indices = {key.lower(): index for key, index in cube.profile.indices.items()}
-        index = indices.get(variable.lower()) or indices.get(name.lower())
+        index = indices.get(variable.lower())
         unit, extent = _settle(files, held, name, given, stated, index, threshold)
+        seen_years = _seen_years(files, held)
     if unit == "index":
         reading, notes = _index_reading(name, index, threshold, extent)
     else:
         reading = ValueMeaning(0.5 if threshold is None else threshold / _CERTAINTY[unit])
         inferred = f"{name} is read as a probability from 0 to {_CERTAINTY[unit]}. If it is not, give it a --unit."
         notes = () if unit in (given, stated) else (inferred,)
-    maps = StoredMaps(name, files, _CERTAINTY.get(unit), extent.codes, given is not None)
-    return Forecast(name, "maps", maps, reading, notes=notes)
+    maps = StoredMaps(
+        name,
+        files,
+        _CERTAINTY.get(unit),
+        extent.codes,
+        given is not None,
+        unit == "index" and bool(extent.class_limits),
+    )
+    if files.skipped:
+        notes += (f"{name} leaves out {listed(files.skipped)}, being no day's map.",)
+    return Forecast(name, "maps", maps, reading, seen_years=seen_years, notes=notes)
 
 
 def cube_forecasts(
@@ -112,15 +130,28 @@ def cube_forecasts(
             raise FotiaError(f"{name} in {cube.label} is not a map.")
         source = CubeVariable(cube, name)
         index = cube.profile.indices.get(name)
-        held = [] if index else [day for day in days if cube.stack.has(cube.resolve(name, day), day)]
+        held = [] if index else [day for day in days if source.has(day)]
         reading, notes = _index_reading(name, index, thresholds.get(name), Extent.of(map(source.values, held)))
         forecasts.append(Forecast(name, "index", source, reading, index.label if index else None, notes=notes))
     return forecasts
 
 
-def _stated(name: str, files: MapFiles, day: date) -> Unit | None:
-    variable, attributes = files.describe(day)
-    return stated_unit(f"{name} {variable} {attributes.get('long_name', '')} {attributes.get('units', '')}")
+def _stated(files: MapFiles, day: date) -> Unit | None:
+    return stated_unit(*files.describe(day))
+
+
+def _seen_years(files: MapFiles, days: list[date]) -> dict[int, str]:
+    """fotia's own maps name their model's years. Each year is asked for itself, as each may have a model of its own."""
+    seen = {}
+    for year, its_days in groupby(days, lambda day: day.year):
+        first, *rest = its_days
+        ends = [files.attributes(day) for day in [first, *rest[-1:]]]
+        for key, role in ("validation_years", "validation"), ("training_years", "train"):
+            # Another tool may use these names in its own way.
+            with suppress(FotiaError):
+                if any(year in parse_years(attributes.get(key, "")) for attributes in ends):
+                    seen[year] = role
+    return seen
 
 
 def _settle(
@@ -134,7 +165,7 @@ def _settle(
 ) -> tuple[Unit, Extent]:
     """Three days settle a probability or percentage, whose range is checked as each day is read. The rest take all."""
     for chosen in (sorted({days[0], days[len(days) // 2], days[-1]}), days):
-        extent = Extent.of(_on_mask(files.read(day), files.cube, day) for day in chosen)
+        extent = Extent.of(_sample(files, day) for day in chosen)
         # An index of the profile that stays within 0..1 may have been rescaled, and would never pass its threshold.
         as_index: Unit | None = None if index and index.scale > 1 and extent.within(1) else "index"
         unit = given or (as_index if index else unit_of(extent, stated, threshold))
@@ -147,11 +178,24 @@ def _settle(
     )
 
 
+def _sample(files: MapFiles, day: date) -> np.ndarray:
+    """The values that a day's map is made from: those on the mask, or all pixels of a finer map."""
+    on_mask = _on_mask(files.read(day), files.cube, day)
+    if not files.is_finer(day):
+        return on_mask
+    pixels = files.pixels(day)
+    return pixels[~_is_plain_code(pixels)]
+
+
 def _on_mask(layer: np.ndarray, cube: Cube, day: date) -> np.ndarray:
-    """Anything from -99 down is a no-data code, as is netCDF's own fill value."""
     values = layer[cube.mask(day)].astype(np.result_type(layer, np.float32), copy=False)
-    values[(values <= -99) | (values >= 1e20)] = np.nan
+    values[_is_plain_code(values)] = np.nan
     return values
+
+
+def _is_plain_code(values: np.ndarray) -> np.ndarray:
+    """Anything from -99 down means no data, as does netCDF's own fill value."""
+    return (values <= -99) | (values >= 1e20)
 
 
 def _index_reading(

@@ -1,12 +1,18 @@
 import pickle
+import shutil
+from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import rioxarray  # noqa: F401
 import xarray as xr
 
 from fotia import FotiaError, Profile, open_cube
+from fotia.evaluation.settings import EvaluateSettings
+from fotia.evaluation.sources.stored_maps import stored_forecast
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import PROFILE, cube_of, daily, dataset_of, season
 
@@ -14,6 +20,8 @@ FIRES, COVER, _SCORES = season(6, (10, 12))
 # In 64ths, which percentages and packed integers hold exactly.
 CLEAN = daily((_SCORES * 64).round() / 64).rename("p")
 CLEAN[:, 0, 5], CLEAN[:, 1, 5], CLEAN[:, 2, 5] = 1, 0.5, np.nan
+DAYS = [date(2021, 7, day) for day in range(1, 7)]
+ON_MASK = np.isin(COVER, [1, 2])
 
 
 def days_of(maps, **options):
@@ -53,6 +61,16 @@ QUIRKS = {
     "percent and 255": (CLEAN * 100).fillna(255).rename("pct"),
     "-1": CLEAN.fillna(-1),
     "netCDF's own fill": CLEAN.fillna(9.96921e36),
+    "valid range": CLEAN.fillna(7).assign_attrs(valid_range=np.float32([0, 1])),
+    "a variable called a classifier": CLEAN.rename("xgb_classifier"),
+    "valid_time beside the time of issue": hours(-24).assign_coords(valid_time=("time", CLEAN.time.values)),
+    "a step after the time of issue": hours(-12).assign_coords(step=np.timedelta64(24, "h").astype("m8[ns]")),
+    "several steps": xr.concat([hours(-24) * 0, hours(-24), hours(-24) * 0], "step").assign_coords(
+        step=("step", [0, 24, 48], {"units": "hours"})
+    ),
+    "one run": CLEAN.assign_coords(valid_time=CLEAN.time)
+    .rename(time="step")
+    .assign_coords(step=np.arange(6), time=np.datetime64("2021-06-30", "ns")),
     "a band axis": CLEAN.expand_dims(band=[1]),
 }
 
@@ -92,8 +110,8 @@ def test_maps_that_are_open_still_reach_a_clusters_workers(tmp_path):
 def test_another_grid_is_refused_unless_regridding_is_asked_for(clean):
     with pytest.raises(FotiaError, match="another grid.*--regrid"):
         days_of(CLEAN.assign_coords(x=CLEAN.x + 0.005))
-    projected = CLEAN.rio.write_crs(4326).rio.reproject(2100, resolution=200)
-    pd.testing.assert_frame_equal(days_of({"maps": projected}, regrid=True), clean)
+    shifted = CLEAN.assign_coords(x=CLEAN.x + 0.004)
+    pd.testing.assert_frame_equal(days_of({"maps": shifted}, regrid=True), clean)
     assert (days_of(CLEAN[:, :, :8], regrid=True).cells == 4 * 10 - 1).all()
     with pytest.raises(FotiaError, match="does not overlap"):
         days_of(CLEAN.assign_coords(x=CLEAN.x + 9), regrid=True)
@@ -182,10 +200,92 @@ def test_unusable_folders_name_the_cause(tmp_path):
     with pytest.raises(FotiaError, match="2021-07-03.nc holds 2021-07-03..2021-07-04"):
         days_of(folder)
     folder = by_day(tmp_path / "maps", "%Y-%m-%d.tif", tiff)
-    tiff(CLEAN[0], folder / "again_20210701.tif")
+    tiff(CLEAN[1], folder / "again_20210701.tif")
     with pytest.raises(FotiaError, match="two maps for 2021-07-01"):
         days_of(folder)
     (folder / "again_20210701.tif").unlink()
     (folder / "2021-07-03.tif").write_bytes((folder / "2021-07-03.tif").read_bytes()[:-200])
     with pytest.raises(FotiaError, match="2021-07-03.tif; it is truncated"):
         days_of(folder)
+
+
+def read_back(maps, **options):
+    """The forecast, and its values on the mask."""
+    forecast = stored_forecast("maps", maps, cube_of(FIRES, COVER), DAYS, EvaluateSettings(**options))
+    return forecast, np.array([forecast.source.values(day) for day in DAYS])
+
+
+def test_a_finer_map_is_averaged_without_its_codes():
+    fine = np.random.default_rng(0).random((6, 30, 36))
+    fine[:, ::4, ::5] = np.nan
+    axes = {
+        "y": CLEAN.y.values[0] - 0.01 / 3 * np.arange(-1, 29),
+        "x": CLEAN.x.values[0] + 0.01 / 3 * np.arange(-1, 35),
+    }
+
+    def regridded(values):
+        return read_back(xr.Dataset({"p": (CLEAN.dims, values)}, axes | {"time": CLEAN.time}), regrid=True)[1]
+
+    means = np.nanmean(fine.reshape(6, 10, 3, 12, 3), axis=(2, 4))
+    np.testing.assert_allclose(regridded(np.nan_to_num(fine, nan=255)), means[:, ON_MASK], rtol=1e-5)
+    classes = np.full(fine.shape, 5.0)
+    classes[:, 1::3, 1::3] = 1
+    assert (regridded(classes) == 5).all()
+
+
+@pytest.mark.parametrize(
+    "form", ["zip", "mixed", "by month", "pattern", "issued and valid", "lead", "tagged", "bands", "overlapping runs"]
+)
+def test_a_container_gives_all_that_belongs(tmp_path, form):
+    path = tmp_path / "maps"
+    path.mkdir()
+    for day, layer in zip(DAYS, CLEAN, strict=True):
+        before = day - pd.Timedelta(days=1)
+        names = {
+            "by month": f"{day:%Y/%m/%d}/risk.tif",
+            "issued and valid": f"run_{before:%Y%m%d}_valid_{day:%Y%m%d}.tif",
+            "lead": f"risk_{before:%Y%m%d}12_f018.tif",
+            "tagged": f"{before}.tif",
+        }
+        file = path / names.get(form, f"risk_{day}.tif")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if form == "overlapping runs":
+            run = xr.concat([layer * 0, layer, layer * 0], "step").drop_vars("time")
+            steps = ("step", [0, 1, 2], {"units": "days"})
+            run.assign_coords(time=pd.Timestamp(before), step=steps).to_netcdf(path / f"{before}.nc")
+        elif form == "mixed" and day.day % 2:
+            layer.to_netcdf(file.with_suffix(".nc"))
+        else:
+            tiff(layer.assign_attrs(valid_time=str(day)) if form == "tagged" else layer, file)
+    if form == "zip":
+        shutil.copy(path / "risk_2021-07-02.tif", path / "risk_2021-07-02 (1).tif")
+        (path / "._risk_2021-07-01.tif").write_text("a resource fork")
+        path = Path(shutil.make_archive(path, "zip", tmp_path, "maps"))
+    elif form == "mixed":
+        tiff(CLEAN[0] * 0, path / "mask.tif")
+    elif form == "pattern":
+        tiff(CLEAN[0] * 0, path / "spread_2021-07-01.tif")
+        path = path / "risk_*"
+    elif form == "bands":
+        tiff(CLEAN, path := tmp_path / "season.tif")
+        with rasterio.open(path, "r+") as file:
+            file.descriptions = [f"risk_{day:%Y%m%d}" for day in DAYS]
+    forecast, values = read_back(path)
+    np.testing.assert_array_equal(values, CLEAN.values[:, ON_MASK])
+    assert ("mask.tif" in " ".join(forecast.notes)) == (form == "mixed")
+
+
+@pytest.mark.parametrize("name", ["xgb_classifier", "probe_run", "fwi", "percent"])
+def test_a_forecasts_name_decides_nothing(name):
+    with pytest.raises(FotiaError, match="more than one way"):
+        days_of({name: (CLEAN * 60).rename(None)})
+    assert days_of({name: CLEAN.rename(None)}).recall.equals(days_of({"maps": CLEAN}).recall)
+
+
+def test_own_maps_keep_the_years_that_their_model_saw():
+    def seen(**attributes):
+        return read_back(CLEAN.to_dataset().assign_attrs(attributes))[0].seen_years
+
+    assert seen(training_years="2020,2021", validation_years="") == {2021: "train"}
+    assert seen(training_years="2020", validation_years="2021") == {2021: "validation"}
+    assert seen(training_years="all summers") == seen() == {}

@@ -33,7 +33,7 @@ def cover_layers(settings: LandCoverMap, grid: Grid, is_assumed: bool = False) -
     listing = list_layers(settings)
     with closing(open_files(settings)) as opened:
         images = [_class_numbers(_image(opened, layer, legend, grid), legend) for layer in listing.layers]
-        for mosaic in mosaics(images, grid, Joining(classes=True)):
+        for mosaic in mosaics(images, grid, Joining("classes")):
             split = _points_a_side(mosaic, grid)
             for (rows, columns), numbers in warp_tiles(mosaic, grid, np.asarray, "nearest", split):
                 counts = _counts(numbers, split, len(legend.codes))

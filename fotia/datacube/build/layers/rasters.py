@@ -11,7 +11,6 @@ import numpy as np
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.build.layers import products
 from fotia.datacube.build.layers.listing import Layer, Listing, list_layers, open_files
-from fotia.datacube.build.layers.resampling import per_km2, reached, resampled
 from fotia.datacube.build.layers.settings import DatedRaster, Quality, Raster
 from fotia.datacube.build.layers.values import LayerValues
 from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
@@ -21,6 +20,7 @@ from fotia.datacube.profile import Feature
 from fotia.datacube.readers.catalogue import Catalogue
 from fotia.datacube.readers.images import OpenFiles
 from fotia.datacube.readers.mosaic import Joining, mosaics
+from fotia.datacube.readers.resampling import per_km2, reached, resampled
 from fotia.datacube.readers.warp import Image
 from fotia.datacube.writer import Stored
 
@@ -112,8 +112,7 @@ class _Reader:
         settings = self._settings
         tiles = [self._values(layer, day) for layer in layers]
         images = [tile.image for tile in tiles]
-        joining = Joining(classes=settings.resampling == "mode", allow_rivals=settings.overlap == "mean")
-        joined = mosaics(images, self._grid, joining)
+        joined = mosaics(images, self._grid, _joining(settings))
         if not joined:
             files = listed(layer.file for layer in layers)
             raise FotiaError(f"{files} lies wholly outside the grid. Check its coordinate system.")
@@ -161,6 +160,13 @@ class _Reader:
             when = f" for {day}" if day else ""
             raise FotiaError(f"{layer.file} has no quality layer on the same pixels{when}. Check its `quality`.")
         return None
+
+
+def _joining(settings: Raster) -> Joining:
+    allow_rivals = settings.overlap == "mean"
+    if settings.counts:
+        return Joining("counts", allow_rivals)
+    return Joining("classes" if settings.resampling == "mode" else "values", allow_rivals)
 
 
 def _method(settings: DatedRaster) -> str:

@@ -96,13 +96,15 @@ def test_dekads_from_netcdf(build, providers, tmp_path):
     assert values[11] != values[12]
 
 
-def test_a_model_sees_the_same_composite_as_it_would_in_firecube(build, ndvi):
+def test_a_model_sees_the_same_composite_as_it_would_in_firecube(build, ndvi, tmp_path):
     from fotia.datacube.inputs import InputReader
 
-    built = open_cube(build(grid=LAEA, days="2024-06-09..2024-07-26", daily={"ndvi": ndvi}).source)
+    corine = {2018: write_tif(tmp_path / "clc.tif", np.full((4, 6), 24, "uint8"), 1000)}
+    built = open_cube(build(grid=LAEA, days="2024-06-09..2024-07-26", daily={"ndvi": ndvi}, corine=corine).source)
     as_firecube = np.repeat([0.4e8, 0.6e8, np.nan], 16)[:, None, None] * np.ones((4, 6))
     axes = built.grid.coordinates() | {"time": np.array(built.days, "datetime64[ns]")}
-    firecube = open_cube(xr.Dataset({"ndvi": (("time", "y", "x"), as_firecube)}, axes))
+    variables = {"ndvi": (("time", "y", "x"), as_firecube), "CLC_2018": (("y", "x"), np.full((4, 6), 24))}
+    firecube = open_cube(xr.Dataset(variables, axes))
     for day in (date(2024, 6, 25) + timedelta(later) for later in range(32)):
         ours, theirs = (InputReader(cube).inputs(day, 1, ["ndvi"], []).daily[0][0].rows() for cube in (built, firecube))
         np.testing.assert_allclose(ours, theirs, rtol=1e-6)
