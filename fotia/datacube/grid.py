@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from affine import Affine
 from numpy.typing import ArrayLike
 from pyproj import CRS, Geod, Proj, Transformer
@@ -94,6 +93,9 @@ class Grid:
 
     def coordinates(self) -> dict[str, Any]:
         """CF coordinates `y` and `x`, and the `spatial_ref` that variables name as their `grid_mapping`."""
+        # Detection needs grids, and starts a third sooner without xarray.
+        import xarray as xr
+
         axes = {axis["axis"]: axis for axis in self.crs.cs_to_cf()}
         return {
             "y": xr.Variable("y", self.y, axes["Y"], {"_FillValue": None}),

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.build.fires.settings import Points
+from fotia.datacube.build.layers.legends import CORINE, Legend, legend_of
 from fotia.datacube.build.layers.listing import stated_days
 from fotia.datacube.build.layers.settings import DatedRaster, Raster
 from fotia.datacube.build.settings import BuildSettings
@@ -74,6 +76,11 @@ def _land_cover(settings: BuildSettings, earlier: dict[str, Any]) -> dict[str, A
         return held or corine.model_dump()
     if held and held["variable"] != corine.variable:
         return held
+    if legend := _legend(settings):
+        groups = {code: name for name, codes in legend.groups.items() for code in codes}
+        is_corine = legend is CORINE
+        susceptible = corine.susceptible if is_corine else legend.susceptible_codes
+        return {"variable": "cover_{year}", "corine": is_corine, "susceptible": susceptible, "names": groups}
     if given := settings.profile.get("land_cover"):
         return None if isinstance(given, dict) and {"variable", "susceptible"} <= given.keys() else corine.model_dump()
     has_mask = any(profile.get(key) for profile in (settings.profile, earlier) for key in ("mask", "region"))
@@ -83,6 +90,12 @@ def _land_cover(settings: BuildSettings, earlier: dict[str, Any]) -> dict[str, A
 def _static_features(settings: BuildSettings) -> dict[str, Feature]:
     standard = firecube().static
     features = {name: feature for name, feature in standard.items() if name.startswith("CLC_") and settings.corine}
+    if legend := _legend(settings):
+        share = standard["CLC_0"]
+        features |= {f"cover_{name}": share.updated(variable=f"cover_{{year}}_{name}") for name in legend.groups}
+    for name, points in settings.points.items():
+        feature, variable = _edition_of(name)
+        features[feature] = Feature(variable=variable, unit=points_unit(points))
     features |= dict.fromkeys(settings.slopes, standard["SLOPE"])
     features |= dict.fromkeys(settings.distances, standard["ROAD_DISTANCE"])
     for name, raster in settings.static.items():
@@ -91,6 +104,17 @@ def _static_features(settings: BuildSettings) -> dict[str, Feature]:
             feature, variable = _edition_of(name)
             features[feature] = feature_of(name, raster).updated(variable=variable)
     return features
+
+
+def points_unit(points: Points) -> str:
+    return "1/km2" if points.per_km2 else "1"
+
+
+def _legend(settings: BuildSettings) -> Legend | None:
+    editions = list(settings.land_cover.values())
+    if any((other.legend, other.susceptible) != (editions[0].legend, editions[0].susceptible) for other in editions):
+        raise FotiaError("Every edition under `land_cover` must have the same `legend` and `susceptible`.")
+    return legend_of(editions[0]) if editions else None
 
 
 def _edition_of(name: str) -> tuple[str, str | None]:

@@ -46,7 +46,7 @@ class Legend:
 
 CORINE = Legend(
     "Corine",
-    corine.GROUPS,
+    {name.replace(" ", "_"): codes for name, codes in corine.GROUPS.items()},
     aliases={code: number for number, code in enumerate(corine.THREE_DIGIT_CODES, 1)},
     # 48 to 50 and 990 to 999 are its own codes for no data and unclassified ground.
     no_data=(0, 48, 49, 50, 128, 255, 990, 995, 999),

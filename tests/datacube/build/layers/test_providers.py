@@ -64,9 +64,17 @@ def test_corine(build, folder):
     assert at(cube, "CLC_2018", 4_050_500, 3_070_500) == 18
 
 
+def test_worldcover(build, folder):
+    cube = open_cube(build(grid=SAO_TOME, days="2021-01-01", land_cover={2021: folder / WORLDCOVER}).source)
+    assert cube.stack.read("cover_2021_trees").mean() == pytest.approx(0.975, abs=0.003)
+    assert cube.mask(cube.days[0]).mean() > 0.97
+    assert cube.land_cover_names()[10] == "trees"
+    assert cube.profile.static["cover_trees"].variable == "cover_{year}_trees"
+
+
 def test_worldcover_is_not_corine(build, folder):
     with pytest.raises(FotiaError, match="`land_cover` with its `legend`"):
-        build(grid=SAO_TOME | {"resolution": 8000}, days="2021-01-01", corine={2021: folder / WORLDCOVER})
+        build(grid=SAO_TOME, days="2021-01-01", corine={2021: folder / WORLDCOVER})
 
 
 @pytest.mark.parametrize(
