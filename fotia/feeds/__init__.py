@@ -1,0 +1,1 @@
+"""Downloads from the free providers. No other package uses the network."""
