@@ -26,5 +26,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e ".[dev,detection]"
+	$(BIN)/pip install -q -c constraints.txt -e ".[dev,detection,fetch]"
 	touch $@ .venv/installed

@@ -12,6 +12,7 @@ from fotia.datacube.build.weather.settings import FwiSettings
 from fotia.datacube.profile import ProfileSetting
 from fotia.detection.settings import DetectionSettings
 from fotia.evaluation.settings import CalibrateSettings, EnsembleSettings, EvaluateSettings
+from fotia.feeds.settings import FetchSettings
 from fotia.forecast.settings import EngineSettings, MapSettings, TrainSettings
 from fotia.nightly.settings import NightlySettings
 from fotia.workflows.study_settings import StudySettings
@@ -42,6 +43,7 @@ class Project(Settings):
     ensemble: EnsembleSettings = Field(default_factory=EnsembleSettings)
     calibrate: CalibrateSettings = Field(default_factory=CalibrateSettings)
     study: StudySettings = Field(default_factory=StudySettings)
+    fetch: FetchSettings | None = None
     build: BuildSettings = Field(default_factory=BuildSettings)
     fwi: FwiSettings = Field(default_factory=FwiSettings)
     nightly: NightlySettings = Field(default_factory=NightlySettings)

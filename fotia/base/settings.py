@@ -75,7 +75,7 @@ class Settings(BaseModel):
                 values[outer] = value
         settings = self.of(values)
         sections = {outer: getattr(settings, outer).updated(**inner) for outer, inner in inner_values.items()}
-        return settings.updated(**sections) if sections else settings
+        return self.of(values | sections) if sections else settings
 
 
 def _describe(problem: Any) -> str:

@@ -20,6 +20,7 @@ from fotia.cli import (
     detection,
     ensemble,
     evaluate,
+    fetch,
     nightly,
     study,
     train,
@@ -43,6 +44,7 @@ app = _group(
     ensemble.ensemble,
     calibrate.calibrate,
     study.study,
+    fetch.fetch,
     nightly.nightly,
     detect.detect,
 )

@@ -12,6 +12,7 @@ def fetch(config: Config = None, **options: Any) -> None:
 
     from fotia.feeds.download import fetch as download
 
-    for feed, new_files, remark in download(project.build, project.fetch, **options).itertuples(index=False):
+    outcomes = download(project.build, project.fetch or FetchSettings(), **options)
+    for feed, new_files, remark in outcomes.itertuples(index=False):
         state = f"{new_files} new files" if new_files else "nothing new"
         print(f"{feed}: {state}; {remark}" if remark else f"{feed}: {state}")
