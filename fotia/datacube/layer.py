@@ -42,6 +42,7 @@ class LazyLayer:
         self.label = label
         self.digest = inputs_digest
         self._compute = compute
+        self._last: tuple[np.ndarray, np.ndarray] | None = None
 
     @property
     def summary(self) -> LayerSummary:
@@ -51,7 +52,10 @@ class LazyLayer:
         return self._whole.rows(rows)
 
     def at(self, cells: np.ndarray) -> np.ndarray:
-        return self._compute(cells)
+        """The last answer is kept for a blend's other parts, so write to neither it nor `cells`."""
+        if self._last is None or not (cells is self._last[0] or np.array_equal(cells, self._last[0])):
+            self._last = cells, self._compute(cells)
+        return self._last[1]
 
     @cached_property
     def _whole(self) -> StoredLayer:
