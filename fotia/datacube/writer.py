@@ -1,11 +1,11 @@
 """Writing a cube layer by layer, with one chunk a day, as netCDF or Zarr."""
 
 import shutil
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,6 +20,7 @@ from fotia.base.files import atomic_write, exclusive
 from fotia.base.ownership import require_own
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import netcdf_lock
+from fotia.datacube.zarr_layers import LayerFiles
 from fotia.datacube.zarr_transaction import changed_files
 
 _DIMENSIONS = {"daily": ("time", "y", "x"), "static": ("y", "x"), "series": ("time",)}
@@ -159,9 +160,8 @@ class ZarrStore:
     def __init__(self, path: Path, compress: bool) -> None:
         import zarr
 
-        self._path = path
         self._compress = compress
-        self._layer_writers: dict[str, Callable[[int, np.ndarray], None] | None] = {}
+        self._layer_files = cache(lambda name: LayerFiles.of(path / name))
         self._group = zarr.open_group(path, mode="r+", use_consolidated=False)
         # An all-missing layer is written too, since it may have to replace an earlier one.
         self._arrays = {name: array.with_config({"write_empty_chunks": True}) for name, array in self._group.arrays()}
@@ -186,14 +186,11 @@ class ZarrStore:
         )
 
     def put(self, name: str, where: int | slice, values: np.ndarray) -> None:
-        array = self._arrays[name]
-        encoded = _encoded(values, array.dtype, array.metadata.attributes.get("_FillValue"), name)
-        if name not in self._layer_writers:
-            self._layer_writers[name] = _layer_writer(array, self._path / name)
-        if isinstance(where, int) and (write_layer := self._layer_writers[name]):
-            write_layer(where, encoded)
+        if isinstance(where, int) and (files := self._layer_files(name)):
+            files.write(where, values)
         else:
-            array[where] = encoded
+            array = self._arrays[name]
+            array[where] = _encoded(values, array.dtype, array.attrs.get("_FillValue"), name)
 
     def extend(self, days: int, attrs: Mapping[str, Any]) -> None:
         from zarr.core.sync import sync
@@ -209,32 +206,6 @@ class ZarrStore:
 
 
 Store = NetcdfStore | ZarrStore
-
-
-def _layer_writer(array: Any, folder: Path) -> Callable[[int, np.ndarray], None] | None:
-    """Writes a day's chunk straight to its file, if the array is stored as `ZarrStore.add` stores it.
-
-    Going through Zarr's event loop costs ten times as much as packing and writing a small layer.
-    """
-    from numcodecs import blosc
-
-    codecs = [codec.to_dict() for codec in array.metadata.codecs]
-    names = [codec["name"] for codec in codecs]
-    is_layered = array.ndim == 3 and array.chunks == (1, *array.shape[1:])
-    is_little_endian = codecs[0].get("configuration", {}).get("endian", "little") == "little" == sys.byteorder
-    if not (is_layered and is_little_endian and names in (["bytes"], ["bytes", "blosc"])):
-        return None
-    shape = array.shape[1:]
-
-    def write_layer(step: int, values: np.ndarray) -> None:
-        layer = np.ascontiguousarray(np.broadcast_to(values, shape))
-        file = folder / array.metadata.encode_chunk_key((step, 0, 0))
-        if file.parent != folder:
-            file.parent.mkdir(parents=True, exist_ok=True)
-        # A Blosc block describes itself, so it need not repeat the array's own parameters.
-        file.write_bytes(blosc.compress(layer, b"lz4", 5, blosc.SHUFFLE) if "blosc" in names else layer.data)
-
-    return write_layer
 
 
 def _wants_zarr(path: Path) -> bool:
