@@ -5,9 +5,17 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from fotia.base.errors import FotiaError
-from fotia.cli.detect import Overwrite, ScenePath
+from fotia.cli.detect import Overwrite, ScenePath, ScenePaths
 from fotia.cli.options import Config, options_of
-from fotia.detection.settings import Comparisons, DetectionSettings, PatchSettings, SegmenterSettings
+from fotia.detection.settings import (
+    ONE_MODEL_ONLY,
+    Comparisons,
+    DetectionSettings,
+    LabelSettings,
+    PatchSettings,
+    ScoreSettings,
+    SegmenterSettings,
+)
 from fotia.project import load_project
 
 Folder = Annotated[Path, Option("--out", help="The folder to write to.")]
@@ -21,22 +29,42 @@ def export(scene: ScenePath, out: Folder, overwrite: Overwrite = False) -> None:
     print(*export_for_labelling(scene, out, overwrite=overwrite), sep="\n")
 
 
+@options_of(LabelSettings)
 def label(
     scene: ScenePath,
     corrected: Annotated[Path, Argument(help="The corrected mask: .tif, .png, .geojson, .gpkg or .shp.")],
     out: Folder,
     overwrite: Overwrite = False,
+    **options: Any,
 ) -> None:
     """Take a corrected mask back as the scene's label."""
     from fotia.detection.dataset.labels import import_label
 
-    changes = import_label(scene, corrected, out, overwrite=overwrite)
-    print(f"{changes.fire_pixels} fire pixels ({changes.added} added, {changes.removed} removed): {changes.name}")
+    changes = import_label(scene, corrected, out, overwrite=overwrite, **options)
+    unknown = f", {changes.unknown} pixels unknown" if changes.unknown else ""
+    print(
+        f"{changes.fire_pixels} fire pixels ({changes.added} added, {changes.removed} removed){unknown}: {changes.name}"
+    )
+
+
+@options_of(ScoreSettings, methods="--method")
+def score(
+    scenes: ScenePaths,
+    out: Annotated[Path | None, Option(help="A folder for the tables, and for each false alarm's place.")] = None,
+    config: Config = None,
+    **options: Any,
+) -> None:
+    """Score rules, models and masks from elsewhere against labelled scenes."""
+    settings = load_project(config).detection.score.updated(**options)
+
+    from fotia.detection.scoring import score_detection
+
+    print(score_detection(scenes, out, settings))
 
 
 @options_of(PatchSettings)
 def patches(
-    scenes: Annotated[list[Path], Argument(help="Level-1 products or ten-band GeoTIFFs.")],
+    scenes: ScenePaths,
     out: Annotated[Path | None, Option(help="The folder to make.")] = None,
     config: Config = None,
     **options: Any,
@@ -62,19 +90,21 @@ def train(
 ) -> None:
     """Train a segmentation network, for `fotia detect --method MODEL`."""
     from fotia.detection.dataset.folds import open_folds
+    from fotia.detection.segmentation.hardware import scoring_device
     from fotia.detection.segmentation.training import train_segmenter
     from fotia.detection.study.trials import score_segmenter
 
     section = load_project(config).detection
     recipe = section.train.updated(**options)
     folds = open_folds(_data_folder(data or section.data, "data"))
-    print(train_segmenter(folds, out, recipe, test_fold))
+    train_segmenter(folds, out, recipe, test_fold)
+    print(f"The model is {out}, and its learning curve {out / 'curve.png'}")
     if test_fold is not None:
         print(f"Fold {test_fold}, against labels from {folds.labels}, in percent:")
-        print(score_segmenter(out, folds, test_fold).to_string(float_format="%.2f"))
+        print(score_segmenter(out, folds, test_fold, scoring_device(recipe.hardware)).to_string(float_format="%.2f"))
 
 
-@options_of(SegmenterSettings, panel="Training")
+@options_of(SegmenterSettings, only=SegmenterSettings.option_fields().keys() - ONE_MODEL_ONLY, panel="Training")
 @options_of(Comparisons, methods="--method")
 def study(out: Folder, data: Data = None, config: Config = None, **options: Any) -> None:
     """Compare methods, losses and bands over the folds. A rerun goes on where it stopped."""
@@ -92,4 +122,4 @@ def _data_folder(folder: Path | None, option: str) -> Path:
     return folder
 
 
-COMMANDS: list[Callable[..., None]] = [export, label, patches, train, study]
+COMMANDS: list[Callable[..., None]] = [export, label, score, patches, train, study]

@@ -16,8 +16,8 @@ import rasterio
 from fotia.base.errors import FotiaError
 from fotia.detection import rules
 from fotia.detection.landsat.names import parse_name
-from fotia.detection.landsat.rasters import Box
-from fotia.detection.landsat.scene import CACHE_BYTES_PER_READER, SUN_TAG, WINDOW, LandsatScene
+from fotia.detection.landsat.rasters import WINDOW, Box, widened, within
+from fotia.detection.landsat.scene import CACHE_BYTES_PER_READER, SUN_TAG, LandsatScene
 from fotia.detection.masks.mask import NO_DATA
 from fotia.detection.rules import KUMAR_ROY, MURPHY, SCHROEDER
 
@@ -37,13 +37,21 @@ _FIRST_BAND = {SCHROEDER: 1, MURPHY: 5, KUMAR_ROY: 2}
 
 
 def rule_mask(scene: LandsatScene, method: str, window: int = WINDOW) -> np.ndarray:
+    return rule_votes(scene, method, window)[0]
+
+
+def rule_votes(scene: LandsatScene, method: str, window: int = WINDOW) -> tuple[np.ndarray, np.ndarray]:
+    """The mask, and for each fire pixel in reading order, how many of the method's rules found it."""
     asked, needed = _METHODS[method]
     mask = rule_bits(scene, asked, window)
+    votes = []
     for strip in np.split(mask, range(WINDOW, len(mask), WINDOW)):
         # As a signed byte, NO_DATA is negative.
         marked = np.flatnonzero(strip.view(np.int8) > 0)
-        strip.flat[marked] = np.bitwise_count(strip.flat[marked]) >= needed
-    return mask
+        agreeing = np.bitwise_count(strip.flat[marked])
+        strip.flat[marked] = agreeing >= needed
+        votes.append(agreeing[agreeing >= needed])
+    return mask, np.concatenate(votes)
 
 
 def rule_bits(scene: LandsatScene, asked: int = _ALL, window: int = WINDOW) -> np.ndarray:
@@ -73,7 +81,7 @@ def _scan(scene: LandsatScene, tops: range, asked: int, sine: float, bits: np.nd
             np.copyto(bits[strip], NO_DATA, where=unseen)
         for box, suspicious in _suspect_boxes(_suspects(scene, strip, asked, sine, unseen), top, tops.step):
             # A fire can lie one step from the suspect that causes it, and so in another thread's strip.
-            box = _widened(box, 1, height, width)
+            box = widened(box, 1, scene.frame.shape)
             found = _apply_rules(scene, box, suspicious, sine)
             with lock:
                 bits[box] |= found
@@ -117,19 +125,10 @@ def _suspect_boxes(suspects: np.ndarray, top: int, window: int) -> Iterator[tupl
         yield (slice(int(rows[0]), int(rows[-1]) + 1), across), int(np.bitwise_or.reduce(by_column[across]))
 
 
-def _widened(box: Box, margin: int, height: int, width: int) -> Box:
-    rows, columns = box
-    return (
-        slice(max(rows.start - margin, 0), min(rows.stop + margin, height)),
-        slice(max(columns.start - margin, 0), min(columns.stop + margin, width)),
-    )
-
-
 def _apply_rules(scene: LandsatScene, box: Box, asked: int, sine: float) -> np.ndarray:
-    around = _widened(box, rules.MARGIN, *scene.frame.shape)
-    top = around[0].start
-    left = around[1].start
-    judged = box[0].start - top, box[0].stop - top, box[1].start - left, box[1].stop - left
+    around = widened(box, rules.MARGIN, scene.frame.shape)
+    rows, columns = within(box, around)
+    judged = rows.start, rows.stop, columns.start, columns.stop
     seen = ~scene.no_data(around)
     # A band that the rules do not use may be missing, so another takes its place.
     numbers = scene.read([max(band, _bands(asked).start) for band in range(1, 8)], around)
@@ -140,4 +139,4 @@ def _apply_rules(scene: LandsatScene, box: Box, asked: int, sine: float) -> np.n
         bits |= rules.murphy(numbers, scene.scaling, sine, seen, scene.saturated(around)) * np.uint8(MURPHY)
     if asked & KUMAR_ROY:
         bits |= rules.kumar_roy(numbers, scene.scaling, sine, seen, judged) * np.uint8(KUMAR_ROY)
-    return bits[judged[0] : judged[1], judged[2] : judged[3]]
+    return bits[rows, columns]

@@ -1,12 +1,13 @@
 """Settings for detecting, cutting patches, training a segmentation network and running the study."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from fotia.base.settings import ConfigPath, OneOrMany, Settings
+from fotia.base.settings import ConfigPath, OneOrMany, Settings, as_list
 from fotia.learning.settings import Hardware
 
 # The bands of a patch, in order. Band 8 is left out, since its pixels are of another size.
@@ -17,6 +18,8 @@ Architecture = Literal["unet", "fcn", "pspnet", "upernet", "deeplabv3+", "segfor
 LossName = Literal["cross-entropy", "focal", "dice", "tversky", "class-balanced-focal"]
 RULES: tuple[str, ...] = get_args(Rule)
 NETWORKS: tuple[str, ...] = get_args(Architecture)
+# The training settings that a study has no use for: each of its trials starts afresh, on all other folds.
+ONE_MODEL_ONLY = ("start_from", "validation_fold")
 
 
 def plain_name(name: Any) -> Any:
@@ -37,23 +40,61 @@ def _known_bands(bands: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(sorted(set(bands)))
 
 
+def _split_marks(marks: Any) -> list[str]:
+    return ",".join(map(str, as_list(marks))).replace(",", " ").split()
+
+
+def _split_bounds(area: Any) -> Any:
+    """Numbers between commas are bounds; any other text is a path."""
+    is_numbers = isinstance(area, str) and re.fullmatch(r"[\d\s.,+-]+", area)
+    return area.replace(",", " ").split() if is_numbers else area
+
+
+def _in_degrees(bounds: tuple[float, ...]) -> tuple[float, ...]:
+    west, south, east, north = bounds
+    if not -90 <= south < north <= 90 or west == east or max(abs(west), abs(east)) > 360:
+        raise ValueError("give west,south,east,north in degrees")
+    return bounds
+
+
+def _timm_name(name: str | None) -> str | None:
+    """Other names could make timm read a folder or a stranger's repository when a stored model is opened."""
+    if name is not None and not re.fullmatch(r"timm/\w[\w.-]*", name):
+        raise ValueError("give the hub name of one of timm's models, such as timm/resnet18.a1_in1k")
+    return name
+
+
 AnyCase = BeforeValidator(plain_name)
 # `[5, 6, 7]`, `B5,B6,B7` or `all`.
 Bands = Annotated[tuple[int, ...], BeforeValidator(_split_bands), AfterValidator(_known_bands)]
 # The networks halve their input five times.
 Side = Annotated[int, Field(ge=64, le=1024, multiple_of=32)]
 RuleOrFolder = Annotated[Annotated[Rule, AnyCase] | ConfigPath, Field(union_mode="left_to_right")]
+FireMarks = Annotated[list[str], BeforeValidator(_split_marks)]
+Bounds = Annotated[tuple[float, float, float, float], AfterValidator(_in_degrees)]
+
+
+class LabelSettings(Settings):
+    fire: FireMarks = Field(
+        [], description="The values or colours that mark fire in a label that leaves doubt, such as 1,255 or red."
+    )
+
+
+class LabelOptions(TypedDict, total=False):
+    fire: int | str | Sequence[int | str]
 
 
 class MethodSettings(Settings):
     """How a rule or a model is run."""
 
+    threshold: float = Field(0.5, gt=0, lt=1, description="A model finds fire where its probability is above this.")
     sun_elevation: float | None = Field(None, description="In degrees, for a patch that does not state it.")
     window: int = Field(256, ge=1, description="Rows that the rules read at a time. The mask is the same for any.")
     device: str = Field("auto", description="For a model: cpu, cuda, cuda:1 and so on; auto is a GPU if there is one.")
 
 
 class MethodOptions(TypedDict, total=False):
+    threshold: float
     sun_elevation: float | None
     window: int
     device: str
@@ -61,29 +102,74 @@ class MethodOptions(TypedDict, total=False):
 
 class DetectSettings(MethodSettings):
     method: RuleOrFolder = Field("schroeder", description=f"{', '.join(RULES)}, or the folder of a model.")
+    area: Annotated[Bounds | ConfigPath | None, BeforeValidator(_split_bounds)] = Field(
+        None, description="Crop to west,south,east,north in degrees, or to the polygons of a file."
+    )
+    persistent_days: int = Field(
+        3,
+        ge=0,
+        description="Among many scenes, a place that burns on this many days, which span a month, is marked as "
+        "persistent heat. 0 marks none.",
+    )
 
 
-class PatchSettings(Settings):
+class DetectOptions(MethodOptions, total=False):
+    area: Sequence[float] | str | Path
+
+
+class ManyScenesOptions(DetectOptions, total=False):
+    persistent_days: int
+
+
+class ScoreSettings(MethodSettings, LabelSettings):
+    labels: ConfigPath | None = Field(None, description="The folder with a label for each scene.")
+    methods: Annotated[list[RuleOrFolder], OneOrMany] = Field(
+        [], description="Rules and models' folders to score. Without these or masks: the three rules and their vote."
+    )
+    masks: Annotated[list[ConfigPath], OneOrMany] = Field(
+        [], description="Folders of masks from elsewhere to score, named as labels are."
+    )
+    mask_fire: FireMarks = Field([], description="What marks fire in the masks from elsewhere, if they leave doubt.")
+
+
+class ScoreOptions(MethodOptions, LabelOptions, total=False):
+    labels: str | Path
+    methods: str | Path | Sequence[str | Path]
+    masks: str | Path | Sequence[str | Path]
+    mask_fire: int | str | Sequence[int | str]
+
+
+class PatchSettings(LabelSettings):
     labels: RuleOrFolder = Field("schroeder", description="A folder with a label for each scene, or a threshold rule.")
     size: Side = Field(256, description="The side of a patch, a multiple of 32.")
-    overlap: int = Field(220, ge=0, description="Pixels that neighbouring patches share.")
+    overlap: int | None = Field(
+        None, ge=0, description="Pixels that neighbouring patches share. By default 220 of 256, as in the paper."
+    )
+    fire_free: int = Field(
+        0, ge=0, description="Patches without fire to cut from each scene, first where the rules raise false alarms."
+    )
     folds: int = Field(5, ge=2, le=100, description="How many folds the patches are dealt into.")
     seed: int = Field(0, ge=0, description="Seeds the dealing.")
     sun_elevation: float | None = Field(
         None, description="In degrees, for scenes that do not state it. By default it is estimated from their names."
     )
 
+    @property
+    def shared_pixels(self) -> int:
+        return self.size * 220 // 256 if self.overlap is None else self.overlap
+
     @model_validator(mode="after")
     def _patches_advance(self) -> Self:
-        if self.overlap > (most := self.size * 15 // 16):
+        if self.shared_pixels > (most := self.size * 15 // 16):
             raise ValueError(f"patches of {self.size} can overlap by at most {most}, not {self.overlap}")
         return self
 
 
-class PatchOptions(TypedDict, total=False):
+class PatchOptions(LabelOptions, total=False):
     labels: str | Path
     size: int
     overlap: int
+    fire_free: int
     folds: int
     seed: int
     sun_elevation: float
@@ -114,7 +200,12 @@ class Design(Settings):
     network: Annotated[Architecture, AnyCase] = Field("unet", description="The segmentation network.")
     size: Annotated[Literal["tiny", "full"], AnyCase] = Field("full", description="The network's; tiny suits a CPU.")
     bands: Bands = Field((2, 6, 7), description="The bands that the network sees, such as 5,6,7, or all.")
-    tile: Side = Field(256, description="The side of what the network sees at once. It is cut from larger patches.")
+    tile: Side = Field(
+        256, description="The side of what the network sees at once. Unset, it shrinks to fit the patches."
+    )
+    encoder: Annotated[str | None, AfterValidator(_timm_name)] = Field(
+        None, description="A pretrained encoder to download and start from, such as timm/resnet18.a1_in1k."
+    )
     centre: float = Field(15_000, description="The network is given (digital number - centre) / spread.")
     spread: float = Field(10_000, gt=0, description="See centre. Each default is a reflectance of 0.2.")
 
@@ -137,18 +228,24 @@ class SegmenterSettings(Design):
     learning_rate: float = Field(1e-4, gt=0, description="Adam's.")
     seed: int = Field(0, ge=0, description="Seeds the weights and the batches.")
     workers: int = Field(0, ge=0, le=256, description="Processes that read patches, besides the one that trains.")
+    start_from: ConfigPath | None = Field(None, description="A trained model, whose design and weights are taken over.")
+    validation_fold: Annotated[Literal["auto", "none"], AnyCase] | PositiveInt = Field(
+        "auto",
+        description="The fold kept out for the validation curve, or none. auto is the last but for the test fold.",
+    )
     hardware: Hardware = Field(Hardware(), description="Lightning's accelerator, devices, strategy and num_nodes.")
 
     def decisive(self) -> dict[str, Any]:
         """The settings that say what is trained, as opposed to where."""
-        return self.model_dump(mode="json", exclude={"workers", "hardware"})
+        return self.model_dump(mode="json", exclude={"workers", "hardware", *ONE_MODEL_ONLY}, exclude_none=True)
 
 
-class SegmenterOptions(TypedDict, total=False):
+class _TrainingOptions(TypedDict, total=False):
     network: Architecture
     size: Literal["tiny", "full"]
     bands: str | Sequence[int]
     tile: int
+    encoder: str
     centre: float
     spread: float
     loss: LossName
@@ -162,6 +259,11 @@ class SegmenterOptions(TypedDict, total=False):
     seed: int
     workers: int
     hardware: Mapping[str, Any]
+
+
+class SegmenterOptions(_TrainingOptions, total=False):
+    start_from: str | Path
+    validation_fold: int | Literal["auto", "none"]
 
 
 class Comparisons(Settings):
@@ -179,7 +281,7 @@ class Comparisons(Settings):
     )
 
 
-class StudyOptions(SegmenterOptions, total=False):
+class StudyOptions(_TrainingOptions, total=False):
     methods: str | Sequence[str]
     losses: Sequence[LossName | Mapping[str, Any]]
     band_sets: Sequence[str | Sequence[int]]
@@ -191,6 +293,7 @@ class DetectionSettings(Settings):
         None, description="Patches in folds: from `fotia detection patches`, or Land8Fire's dataset/kfolds."
     )
     detect: DetectSettings = Field(default_factory=DetectSettings)
+    score: ScoreSettings = Field(default_factory=ScoreSettings)
     patches: PatchSettings = Field(default_factory=PatchSettings)
     train: SegmenterSettings = Field(default_factory=SegmenterSettings)
     study: Comparisons = Field(default_factory=Comparisons)

@@ -19,9 +19,10 @@ from scipy import ndimage
 
 from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, write_raster
 from fotia.base.errors import FotiaError
-from fotia.detection.detector import detect, write_detection
+from fotia.detection.detector import detect
 from fotia.detection.landsat.rasters import Frame
 from fotia.detection.masks.clusters import find_clusters, fire_clusters
+from fotia.detection.writing import write_detection
 from tests.detection.scenes import burning, read_band, write_product
 
 
@@ -47,6 +48,9 @@ def test_the_command_writes_a_mask_clusters_and_a_picture(run, tmp_path):
     zoom = len(picture) // 80
     red, green, blue = picture[30 * zoom, 40 * zoom]
     assert red > 200 and red >= green > blue
+    assert picture.shape[1] > 2 * 90 * zoom
+    red, green, blue = picture[30 * zoom, -50 * zoom]
+    assert red < 200 or min(green, blue) > 200, "flames do not show in true colour"
     assert (picture == (0, 255, 255)).all(axis=-1).any()
 
 
@@ -178,7 +182,7 @@ def test_a_run_that_dies_among_its_renames_leaves_no_stale_mask_and_can_be_repea
     with monkeypatch.context() as dying, pytest.raises(SystemExit):
         dying.setattr(Path, "replace", lambda draft, path: sys.exit() if path == out else replace(draft, path))
         write_detection(product, out, overwrite=True)
-    assert sorted(path.name for path in tmp_path.glob("mask.*")) == ["mask.geojson", "mask.png"]
+    assert sorted(path.name for path in tmp_path.glob("mask.*")) == ["mask.csv", "mask.geojson", "mask.png"]
     assert write_detection(product, out)["pixels"].sum() == (read_band(out) == 1).sum()
 
 

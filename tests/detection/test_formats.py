@@ -3,12 +3,11 @@
 import shutil
 
 import numpy as np
-import rasterio
 
 from fotia.detection.dataset.folds import open_folds
-from fotia.detection.dataset.labels import read_label
+from fotia.detection.dataset.label_files import read_label
 from fotia.detection.detector import detect
-from fotia.detection.landsat.rasters import Frame
+from fotia.detection.landsat.scene import open_scene
 from fotia.detection.settings import Comparisons
 from fotia.detection.study.comparisons import detection_study
 from tests.detection.scenes import read_band
@@ -18,11 +17,12 @@ STORED = FORMATS / "detection-1"
 
 
 def test_a_stored_model_gives_the_stored_mask_and_clusters():
-    mask = detect(open_folds(STORED / "patches").patches[0].image, STORED / "model")
+    image = open_folds(STORED / "patches").patches[0].image
+    mask = detect(image, STORED / "model")
     assert (mask == 1).any()
     assert np.array_equal(mask, read_band(STORED / "mask.tif"))
-    with rasterio.open(STORED / "mask.tif") as raster:
-        assert np.array_equal(mask, read_label(STORED / "mask.geojson", Frame.of(raster)))
+    with open_scene(image) as scene:
+        assert np.array_equal(mask, read_label(STORED / "mask.geojson", scene))
 
 
 def test_a_stored_study_of_stored_patches_needs_no_new_trial(tmp_path, monkeypatch):

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from zipfile import BadZipFile, ZipFile
+from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 import pandas as pd
+from rasterio.io import DatasetReader
 
 from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.base.files import read_versioned_json
 from fotia.base.progress import log, progress
-from fotia.detection.dataset.labels import RASTER_ENDINGS, label_values
+from fotia.detection.dataset.label_files import RASTER_ENDINGS, split_kind
+from fotia.detection.dataset.label_marks import UNDECIDED, Marks, marked_pixels
 from fotia.detection.landsat.rasters import open_raster
 from fotia.detection.landsat.scene import LandsatScene, stacked_scene
 from fotia.detection.masks.mask import FIRE, NO_DATA
@@ -39,7 +42,7 @@ class Patch:
         """The image and its label, which is NO_DATA wherever the image has none."""
         with open_raster(self.image) as image, open_raster(self.mask) as mask:
             scene = stacked_scene(image, self.name)
-            label = label_values(mask)
+            label = _label_values(mask)
             if label.shape != scene.frame.shape:
                 raise FotiaError(f"{self.mask} has the shape {label.shape}, and its image {scene.frame.shape}.")
             label[scene.no_data(scene.frame.everything)] = NO_DATA
@@ -74,12 +77,25 @@ class Folds:
         return pd.DataFrame(rows, columns=["name", "fold", "fire_pixels"])
 
 
+class _File(NamedTuple):
+    # Known from the listing, since a name for GDAL mixes the system's separators with a zip's.
+    name: PurePosixPath
+    gdal_name: str
+    size: int
+
+
+def _label_values(raster: DatasetReader) -> np.ndarray:
+    label = marked_pixels(raster, Marks(option=None))
+    label[label == UNDECIDED] = NO_DATA
+    return label
+
+
 def open_folds(source: Path | str | Folds) -> Folds:
-    """List the patches in `source` or in its `kfolds` folder, and read every label once."""
+    """List the patches in `source` or in its `kfolds` or `dataset/kfolds`, and read every label once."""
     if isinstance(source, Folds):
         return source
     root = Path(source).absolute()
-    root = root / "kfolds" if (root / "kfolds").is_dir() else root
+    root = next(filter(Path.is_dir, (root / "kfolds", root / "dataset" / "kfolds")), root)
     matches = [re.fullmatch(r"kfold(\d+)", path.name, re.IGNORECASE) for path in root.glob("*") if path.is_dir()]
     folders = sorted((int(match[1]), root / match[0]) for match in matches if match)
     if not folders:
@@ -108,39 +124,50 @@ def _fold_patches(fold: int, folder: Path) -> Iterator[Patch]:
     if unpaired := sorted(images.keys() ^ masks.keys()):
         raise FotiaError(f"In {folder}, an image or a mask is missing for {listed(unpaired, 3)}.")
     for key in progress(sorted(images), f"Reading the labels of fold {fold}"):
-        (image, size) = images[key]
-        (mask, _) = masks[key]
+        image = images[key]
+        mask = masks[key].gdal_name
         with open_raster(mask) as raster:
-            label = label_values(raster)
-        name = PurePosixPath(image).stem
+            label = _label_values(raster)
         fire_pixels = int(np.count_nonzero(label == FIRE))
-        yield Patch(name, fold, image, mask, label.shape, fire_pixels, digest(name, fold, size, label))
+        version = digest(image.name.stem, fold, image.size, label)
+        yield Patch(image.name.stem, fold, image.gdal_name, mask, label.shape, fire_pixels, version)
 
 
-def _files(folder: Path, kind: str, loose_endings: tuple[str, ...]) -> dict[str, tuple[str, int]]:
-    """Each file and its size, by what an image's name shares with its mask's.
+def _files(folder: Path, kind: str, loose_endings: tuple[str, ...]) -> dict[str, _File]:
+    """The files, by what an image's name shares with its mask's.
 
     They are in the folder `kind`, else in its zip, else loose in the fold's folder with one of `loose_endings`.
     """
     archive = folder / f"{kind}.zip"
-    endings = RASTER_ENDINGS
+    endings: tuple[str, ...] = RASTER_ENDINGS
     if (folder / kind).is_dir():
-        files = [(str(path), path.stat().st_size) for path in (folder / kind).rglob("*")]
+        files = [_on_disk(path) for path in (folder / kind).rglob("*")]
     elif archive.is_file():
         with explaining(f"Cannot read {archive}", BadZipFile), ZipFile(archive) as zipped:
-            files = [(f"/vsizip/{archive}/{entry.filename}", entry.file_size) for entry in zipped.infolist()]
+            files = [_in_zip(archive, entry) for entry in zipped.infolist()]
     else:
-        files = [(str(path), path.stat().st_size) for path in folder.iterdir()]
+        files = [_on_disk(path) for path in folder.iterdir()]
         endings = loose_endings
-    found: dict[str, tuple[str, int]] = {}
-    for file, size in files:
-        path = PurePosixPath(Path(file).name.lower())
-        if path.suffix in endings and not path.name.startswith("."):
-            key = re.sub(r"_(mask|label|schroeder)(?=_|$)", "", path.stem)
+    found: dict[str, _File] = {}
+    for file in files:
+        if file.name.suffix.lower() in endings and not file.name.name.startswith("."):
+            key = split_kind(file.name.stem)[0]
             if key in found:
-                raise FotiaError(f"{file} and {found[key][0]} are the same patch.")
-            found[key] = file, size
+                raise FotiaError(f"{file.gdal_name} and {found[key].gdal_name} are the same patch.")
+            found[key] = file
     return found
+
+
+def _on_disk(path: Path) -> _File:
+    return _File(PurePosixPath(path.name), str(path), path.stat().st_size)
+
+
+def _in_zip(archive: Path, entry: ZipInfo) -> _File:
+    # Some zips from Windows part their folders with backslashes, which GDAL reads as slashes.
+    inner = entry.filename.replace("\\", "/")
+    if ".." in inner.split("/"):
+        raise FotiaError(f"{archive} names a file outside itself: {entry.filename}.")
+    return _File(PurePosixPath(inner), f"/vsizip/{archive.as_posix()}/{inner}", entry.file_size)
 
 
 def _check_separate(table: pd.DataFrame) -> None:

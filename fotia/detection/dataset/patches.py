@@ -1,6 +1,8 @@
 """Cutting scenes into overlapping patches around their fires, and dealing the patches into folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Unpack
 
@@ -11,6 +13,7 @@ from rasterio.transform import xy
 from rasterio.warp import transform as reproject_points
 
 from fotia.base import limits
+from fotia.base.digest import digest
 from fotia.base.errors import FotiaError
 from fotia.base.files import atomic_write, exclusive, write_json
 from fotia.base.options import lists_options, with_options
@@ -19,21 +22,26 @@ from fotia.base.progress import log, progress
 from fotia.base.spreadsheet import write_csv
 from fotia.detection.dataset.folds import DESCRIPTION_FILE, FORMAT_VERSION
 from fotia.detection.dataset.histogram import draw_fire_pixels
-from fotia.detection.dataset.labels import find_label, read_label
-from fotia.detection.landsat.rasters import Frame, geotiff, tile_starts
+from fotia.detection.dataset.label_files import MaskFolder
+from fotia.detection.dataset.label_marks import Marks
+from fotia.detection.landsat.rasters import DEGREES, Frame, geotiff, tile_starts
 from fotia.detection.landsat.scene import SUN_TAG, LandsatScene, open_scene
+from fotia.detection.landsat.search import Scenes, find_scenes
 from fotia.detection.masks.clusters import components
 from fotia.detection.masks.mask import FIRE, NO_DATA
-from fotia.detection.scan import rule_mask
+from fotia.detection.masks.mask import FORMAT_VERSION as MASK_FORMAT
+from fotia.detection.scan import rule_bits, rule_mask
 from fotia.detection.settings import TEN_BANDS, PatchOptions, PatchSettings
 
 # Four times Land8Fire.
 MOST_PATCHES = 100_000
 
+_LABEL_TAGS = {"FOTIA_MASK_FORMAT": str(MASK_FORMAT), "METHOD": "label"}
+
 
 @lists_options(PatchSettings)
 def cut_patches(
-    scenes: Sequence[Path | str],
+    scenes: Scenes,
     out: Path | str,
     settings: PatchSettings | None = None,
     **options: Unpack[PatchOptions],
@@ -49,9 +57,11 @@ def cut_patches(
         require_own(out)
         with atomic_write(out) as draft:
             draft.mkdir()
-            table = _cut_scenes(scenes, draft, settings)
+            table = _cut_scenes(find_scenes(scenes), draft, settings)
             table["group"] = _linked_groups(table)
-            table["fold"] = _deal(table["group"].to_numpy(), settings.folds, settings.seed)
+            table["fold"] = _deal(
+                table["group"].to_numpy(), table["fire_pixels"].to_numpy(), settings.folds, settings.seed
+            )
             table["name"] = table["scene"] + "_" + table["group"].astype(str) + "_" + table.index.astype(str)
             _file_by_fold(table, draft)
             table = table[["name", "fold", "group", "scene", "row", "column", "fire_pixels"]]
@@ -77,9 +87,49 @@ def patch_corners(fire: np.ndarray, size: int, overlap: int) -> Iterator[tuple[i
         yield from ((top, left) for left, columns in middles(fire.shape[1]) if burning[columns].any())
 
 
-def _cut_scenes(scenes: Sequence[Path | str], folder: Path, settings: PatchSettings) -> pd.DataFrame:
+def fire_free_corners(
+    label: np.ndarray, suspected: np.ndarray, taken: list[tuple[int, int]], settings: PatchSettings, name: str
+) -> list[tuple[int, int]]:
+    """Patches without fire: those with most `suspected` pixels, which are false alarms, and then any.
+
+    None touches another or a `taken` one, which would chain separate fires into one group.
+    """
+    size = settings.size
+    candidates = []
+    for top, left in product(*(tile_starts(length, size, size // 2) for length in label.shape)):
+        box = slice(top, top + size), slice(left, left + size)
+        if np.count_nonzero(label[box] == 0) >= size**2 / 2 and not (label[box] == FIRE).any():
+            candidates.append((np.count_nonzero(suspected[box]), top, left))
+    np.random.default_rng([settings.seed, int(digest(name)[:8], 16)]).shuffle(candidates)
+    corners = np.array(taken, int).reshape(-1, 2)
+    for _, top, left in sorted(candidates, key=lambda candidate: -candidate[0]):
+        if len(corners) == len(taken) + settings.fire_free:
+            break
+        if (np.abs(corners - (top, left)).max(axis=1) > size).all():
+            corners = np.vstack([corners, (top, left)])
+    return [(top, left) for top, left in corners[len(taken) :].tolist()]
+
+
+def _labeller(settings: PatchSettings) -> Callable[[LandsatScene], np.ndarray]:
+    if isinstance(settings.labels, str):
+        return partial(rule_mask, method=settings.labels)
+    if not settings.labels.is_dir():
+        raise FotiaError(f"The labels, {settings.labels}, are neither a threshold rule nor a folder.")
+    return MaskFolder(settings.labels, "label", Marks(settings.fire)).read
+
+
+def _suspected(scene: LandsatScene) -> np.ndarray:
+    """What any rule takes for fire."""
+    if scene.sun_elevation is None:
+        return rule_mask(scene, "schroeder") == FIRE
+    bits = rule_bits(scene)
+    return (bits != 0) & (bits != NO_DATA)
+
+
+def _cut_scenes(scenes: Sequence[Path], folder: Path, settings: PatchSettings) -> pd.DataFrame:
     records: list[dict[str, object]] = []
     names = set()
+    label_of = _labeller(settings)
     for path in scenes:
         with open_scene(path) as opened:
             if opened.name in names:
@@ -88,21 +138,23 @@ def _cut_scenes(scenes: Sequence[Path | str], folder: Path, settings: PatchSetti
             scene = opened.with_sun_assumed(settings.sun_elevation)
             if scene.sun_elevation != opened.sun_elevation:
                 log.info("%s states no sun elevation; taking %.1f°", scene.name, scene.sun_elevation)
-            records += _cut_scene(scene, folder, len(records), settings)
-    if not records:
+            records += _cut_scene(scene, label_of(scene), folder, len(records), settings)
+    if not any(record["fire_pixels"] for record in records):
         raise FotiaError("The labels of these scenes mark no fire, so there is no patch to cut.")
     return pd.DataFrame(records)
 
 
-def _cut_scene(scene: LandsatScene, folder: Path, first: int, settings: PatchSettings) -> list[dict[str, object]]:
+def _cut_scene(
+    scene: LandsatScene, label: np.ndarray, folder: Path, first: int, settings: PatchSettings
+) -> list[dict[str, object]]:
     """Write the patches under their numbers, since their folds are known only when all scenes are cut."""
     scene.require(TEN_BANDS)
     size = settings.size
-    labels = settings.labels
     if min(scene.frame.shape) < size:
         raise FotiaError(f"{scene.name} has the shape {scene.frame.shape}, too small for a patch of {size}.")
-    label = rule_mask(scene, labels) if isinstance(labels, str) else read_label(find_label(labels, scene), scene.frame)
-    corners = list(patch_corners(label == FIRE, size, settings.overlap))
+    corners = list(patch_corners(label == FIRE, size, settings.shared_pixels))
+    if settings.fire_free:
+        corners += fire_free_corners(label, _suspected(scene), corners, settings, scene.name)
     limits.refuse_above(MOST_PATCHES, first + len(corners), "patches")
     log.info("%s: %d patches", scene.name, len(corners))
     tags = {} if scene.sun_elevation is None else {SUN_TAG: str(scene.sun_elevation)}
@@ -113,7 +165,7 @@ def _cut_scene(scene: LandsatScene, folder: Path, first: int, settings: PatchSet
         unseen = scene.no_data(box)
         mask = np.where(unseen, NO_DATA, label[box])
         (folder / f"{number}.images").write_bytes(geotiff(scene.read(TEN_BANDS, box) * ~unseen, frame, tags))
-        (folder / f"{number}.masks").write_bytes(geotiff(mask[None], frame, {}, NO_DATA))
+        (folder / f"{number}.masks").write_bytes(geotiff(mask[None], frame, _LABEL_TAGS, NO_DATA))
         place = {"scene": scene.name, "row": top, "column": left, "frame": frame}
         records.append(place | {"fire_pixels": np.count_nonzero(mask == FIRE)})
     return records
@@ -140,21 +192,25 @@ def _ground(frame: Frame) -> shapely.Polygon | None:
     height, width = frame.shape
     corners = xy(frame.transform, [0, 0, height, height], [0, width, width, 0], offset="ul")
     # A patch across the antimeridian comes out too wide, which can only join more groups.
-    return shapely.Polygon(np.transpose(reproject_points(frame.crs, "EPSG:4326", *corners)))
+    return shapely.Polygon(np.transpose(reproject_points(frame.crs, DEGREES, *corners)))
 
 
-def _deal(groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Each patch's fold. Groups go, largest first and equals in random order, to the fold with fewest patches."""
+def _deal(groups: np.ndarray, fire_pixels: np.ndarray, folds: int, seed: int) -> np.ndarray:
+    """Each patch's fold. Groups go, largest first and equals in random order, to the fold with fewest patches.
+
+    Those with fire go first, so that every fold has some.
+    """
     sizes = np.bincount(groups)
-    if len(sizes) < folds:
+    is_fire_free = np.bincount(groups, fire_pixels) == 0
+    if (burning := np.count_nonzero(~is_fire_free)) < folds:
         raise FotiaError(
-            f"The fires form {len(sizes)} separate group(s) of patches, too few for {folds} folds. "
+            f"The fires form {burning} separate group(s) of patches, too few for {folds} folds. "
             "Give more scenes, or fewer --folds."
         )
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
     filled = np.zeros(folds, int)
     fold_of = np.empty(len(sizes), int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+    for group in shuffled[np.lexsort((-sizes[shuffled], is_fire_free[shuffled]))]:
         fold_of[group] = filled.argmin()
         filled[fold_of[group]] += sizes[group]
     return fold_of[groups] + 1

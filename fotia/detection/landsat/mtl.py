@@ -3,7 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 from xml.etree import ElementTree
 
 from fotia.base.days import parse_day
@@ -28,15 +28,16 @@ _GROUPS = (
 @dataclass(frozen=True)
 class Metadata:
     product: str | None
+    satellite: str
     day: date | None
+    utc_time: time | None
     sun_elevation: float | None
     band_files: dict[int, str]
     # Rows of (multiplier, offset) that turn the numbers of bands 1 to 7 into reflectance.
     scaling: list[tuple[float, float]]
     fill_file: str | None
     saturation_file: str | None
-    saturation_bits: int
-    cloud_bit: int
+    collection: int
 
 
 def parse_mtl(content: bytes, name: str) -> Metadata:
@@ -54,7 +55,9 @@ def _metadata(values: dict[str, str]) -> Metadata:
     old_quality = values.get("FILE_NAME_BAND_QUALITY")
     return Metadata(
         product=values.get("LANDSAT_PRODUCT_ID"),
+        satellite=f"L{values['SPACECRAFT_ID'][-1]}",
         day=parse_day(values["DATE_ACQUIRED"]) if values.get("DATE_ACQUIRED") else None,
+        utc_time=time.fromisoformat(centre[:8]) if (centre := values.get("SCENE_CENTER_TIME")) else None,
         sun_elevation=_number(values, "SUN_ELEVATION", -90, 90) if values.get("SUN_ELEVATION") else None,
         band_files={band: values[key] for band in TEN_BANDS if (key := f"FILE_NAME_BAND_{band}") in values},
         scaling=[
@@ -66,10 +69,7 @@ def _metadata(values: dict[str, str]) -> Metadata:
         ],
         fill_file=old_quality or values.get("FILE_NAME_QUALITY_L1_PIXEL"),
         saturation_file=old_quality or values.get("FILE_NAME_QUALITY_L1_RADIOMETRIC_SATURATION"),
-        # Collection 1 counts saturated bands in bits 2 and 3; Collection 2 has a bit each for bands 6 and 7.
-        saturation_bits=0b1100 if old_quality else 0b110_0000,
-        # Set where the confidence of cloud is high.
-        cloud_bit=1 << 4 if old_quality else 1 << 3,
+        collection=1 if old_quality else 2,
     )
 
 

@@ -3,9 +3,9 @@
 import math
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
-_PRODUCT = re.compile(r"L[COT]0[89]_(L[12]\w\w)_(\d{3})(\d{3})_(\d{8})_", re.IGNORECASE)
+_PRODUCT = re.compile(r"L[COT]0([89])_(L[12]\w\w)_(\d{3})(\d{3})_(\d{8})_", re.IGNORECASE)
 
 # The orbit of the Worldwide Reference System 2.
 _INCLINATION = math.radians(98.2)
@@ -14,22 +14,32 @@ _EQUATOR_ROW = 60
 _PATHS = 233
 _FIRST_PATH_LONGITUDE = -64.6
 _MEAN_SOLAR_HOUR_AT_EQUATOR = 10.2
+_HOURS_PER_ORBIT = 16 * 24 / _PATHS
 
 
 @dataclass(frozen=True)
 class ProductName:
+    satellite: str
     level: str
     path: int
     row: int
     day: date
+
+    def pass_time(self) -> time:
+        """An estimate of the pass in UTC, to a minute or so."""
+        hours = self._hour_at_equator() + _HOURS_PER_ORBIT * (self.row - _EQUATOR_ROW) / _ROWS
+        return (datetime.min + timedelta(minutes=int(60 * (hours % 24)))).time()
+
+    def _hour_at_equator(self) -> float:
+        longitude = _FIRST_PATH_LONGITUDE - 360 * (self.path - 1) / _PATHS
+        return (_MEAN_SOLAR_HOUR_AT_EQUATOR - longitude / 15) % 24
 
     def sun_elevation(self) -> float:
         """An estimate for the scene's centre, in degrees, from the sun-synchronous orbit."""
         along = math.tau * (self.row - _EQUATOR_ROW) / _ROWS
         geocentric = -math.asin(math.sin(along) * math.sin(_INCLINATION))
         latitude = math.atan(math.tan(geocentric) / 0.9933)
-        longitude = _FIRST_PATH_LONGITUDE - 360 * (self.path - 1) / _PATHS
-        utc_hour = (_MEAN_SOLAR_HOUR_AT_EQUATOR - longitude / 15) % 24
+        utc_hour = self._hour_at_equator()
         declination, ahead_of_mean = _sun((self.day - date(2000, 1, 1)).days + (utc_hour - 12) / 24)
         from_node = math.atan2(math.cos(_INCLINATION) * math.sin(along), math.cos(along))
         hour_angle = math.radians(15 * (_MEAN_SOLAR_HOUR_AT_EQUATOR - 12)) + from_node + ahead_of_mean
@@ -40,9 +50,11 @@ class ProductName:
 
 def parse_name(name: str) -> ProductName | None:
     """None for a name that holds no product identifier."""
-    match = _PRODUCT.search(name)
+    if not (match := _PRODUCT.search(name)):
+        return None
+    number, level, path, row, day = match.groups()
     try:
-        return match and ProductName(match[1].upper(), int(match[2]), int(match[3]), date.fromisoformat(match[4]))
+        return ProductName(f"L{number}", level.upper(), int(path), int(row), date.fromisoformat(day))
     except ValueError:
         return None
 

@@ -53,7 +53,7 @@ def open_product(path: Path) -> Iterator[tuple[mtl.Metadata, dict[str, Member]]]
             _unpack(path, Path(folder))
             yield _with_metadata(_in_folder(Path(folder)), path)
     elif name.endswith((".txt", ".xml", ".json")):
-        yield _read_mtl(Member(path, path.stat().st_size), path.name), _in_folder(path.parent)
+        yield read_mtl_file(path), _in_folder(path.parent)
     else:
         raise FotiaError(f"{path} is not a Landsat product (a folder, tar, tar.gz or MTL) or a ten-band GeoTIFF.")
 
@@ -66,6 +66,10 @@ def _with_metadata(files: dict[str, Member], path: Path) -> tuple[mtl.Metadata, 
     if len(products) > 1:
         raise FotiaError(f"{path} holds several products ({listed(products)}). Give the MTL file of one.")
     return _read_mtl(files[names[0]], f"{path}/{names[0]}"), files
+
+
+def read_mtl_file(path: Path) -> mtl.Metadata:
+    return _read_mtl(Member(path, path.stat().st_size), path.name)
 
 
 def _read_mtl(member: Member, name: str) -> mtl.Metadata:

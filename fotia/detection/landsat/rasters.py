@@ -1,28 +1,28 @@
 """Reading and writing raster files."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import rasterio
 from affine import Affine
 from rasterio.crs import CRS
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.errors import NotGeoreferencedWarning
 from rasterio.io import DatasetReader, MemoryFile
 
 from fotia.base import limits
-from fotia.base.errors import FotiaError, explaining
+from fotia.datacube.rasters import geotiff as decoder
+from fotia.datacube.rasters.geotiff import Box
 
 # Three times a Landsat scene.
 MOST_PIXELS = 200_000_000
 MOST_SIDE = 30_000
 
-_ROWS_WRITTEN_AT_ONCE = 256
-
-# Rows and columns, each with its start and stop inside the image.
-Box = tuple[slice, slice]
+DEGREES = "EPSG:4326"
+# The side of the tiles in which USGS stores a band.
+WINDOW = 256
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ class Frame:
     def everything(self) -> Box:
         return slice(0, self.shape[0]), slice(0, self.shape[1])
 
+    def strips(self) -> Iterator[Box]:
+        height, width = self.shape
+        for top in range(0, height, WINDOW):
+            yield slice(top, min(top + WINDOW, height)), slice(0, width)
+
     def locate(self, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The x and y of pixel corners."""
         a, b, c, d, e, f = self.transform[:6]
@@ -54,23 +59,31 @@ class Frame:
         return Frame((rows.stop - rows.start, columns.stop - columns.start), Affine(a, b, x, d, e, y), self.crs)
 
 
-def open_raster(name: str) -> DatasetReader:
-    """A GeoTIFF or PNG. No other driver is tried, since some formats can point at other files or at a server."""
-    driver = "PNG" if name.lower().endswith(".png") else "GTiff"
-    with explaining(f"Cannot read {name}", RasterioError), warnings.catch_warnings():
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        raster = rasterio.open(name, driver=driver)
-    limits.refuse_above(MOST_SIDE, max(raster.shape), f"rows or columns in {name}")
-    limits.refuse_above(MOST_PIXELS, raster.width * raster.height, f"pixels in {name}")
-    return raster
+@contextmanager
+def open_raster(name: str) -> Iterator[DatasetReader]:
+    """A GeoTIFF or PNG of a size that fits in memory."""
+    with decoder.open_raster(name, "PNG" if name.lower().endswith(".png") else "GTiff") as raster:
+        limits.refuse_above(MOST_SIDE, max(raster.shape), f"rows or columns in {name}")
+        limits.refuse_above(MOST_PIXELS, raster.width * raster.height, f"pixels in {name}")
+        yield raster
 
 
-def read(raster: DatasetReader, indexes: int | list[int], box: Box | None = None, **options: Any) -> np.ndarray:
-    window = box and tuple((side.start, side.stop) for side in box)
-    try:
-        return raster.read(indexes, window=window, **options)
-    except RasterioError as error:
-        raise FotiaError(f"{raster.name} is damaged or cut off: {error.__cause__ or error}") from error
+def widened(box: Box, margin: int, shape: tuple[int, int]) -> Box:
+    rows, columns = (
+        slice(max(side.start - margin, 0), min(side.stop + margin, length))
+        for side, length in zip(box, shape, strict=True)
+    )
+    return rows, columns
+
+
+def moved(box: Box, down: int, right: int) -> Box:
+    rows, columns = box
+    return slice(rows.start + down, rows.stop + down), slice(columns.start + right, columns.stop + right)
+
+
+def within(box: Box, around: Box) -> Box:
+    """The box, counted from the corner of one that holds it."""
+    return moved(box, -around[0].start, -around[1].start)
 
 
 def geotiff(
@@ -94,11 +107,11 @@ def geotiff(
             "GTiff", count=count, dtype=values.dtype, nodata=nodata, predictor=predictor, **grid, **layout
         ) as out:
             # Strips, because rasterio copies what it is given.
-            for top in range(0, height, _ROWS_WRITTEN_AT_ONCE):
-                bottom = min(top + _ROWS_WRITTEN_AT_ONCE, height)
-                out.write(values[:, top:bottom], window=((top, bottom), (0, width)))
+            for rows, _ in frame.strips():
+                window = (rows.start, rows.stop), (0, width)
+                out.write(values[:, rows], window=window)
                 if valid is not None:
-                    out.write_mask(valid[top:bottom], window=((top, bottom), (0, width)))
+                    out.write_mask(valid[rows], window=window)
             out.update_tags(**tags)
         return file.read()
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import rasterio
@@ -13,42 +14,58 @@ from rasterio.io import DatasetReader
 
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.base.progress import log
-from fotia.detection.landsat.mtl import level_2_refusal
+from fotia.datacube.rasters.geotiff import Band, read_stored
+from fotia.detection.landsat.mtl import Metadata, level_2_refusal
 from fotia.detection.landsat.names import parse_name
-from fotia.detection.landsat.product import open_product
-from fotia.detection.landsat.rasters import Box, Frame, open_raster, read
-from fotia.detection.settings import TEN_BANDS
+from fotia.detection.landsat.product import open_product, read_mtl_file
+from fotia.detection.landsat.rasters import Box, Frame, moved, open_raster
+from fotia.detection.landsat.stacks import (
+    QUALITY_BANDS,
+    USUAL_SCALING,
+    companions,
+    require_usual_scaling,
+    stacked_layers,
+)
 
-# The multiplier and offset of every Level-1 product so far, which a patch is taken to have.
-USUAL_SCALING = (2e-5, -0.1)
 SUN_TAG = "SUN_ELEVATION"
-# The side of the tiles in which USGS stores a band.
-WINDOW = 256
 
 # Three rows of decoded tiles. By default GDAL would keep a twentieth of the machine's memory.
 CACHE_BYTES_PER_READER = 128 << 20
 
-_GDAL = {"GDAL_CACHEMAX": CACHE_BYTES_PER_READER, "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR"}
+# By collection. The first counts saturated bands in bits 2 and 3; the second has a bit each for bands 6 and 7.
+_SATURATION_BITS = {1: 0b1100, 2: 0b110_0000}
+# Set where the confidence of cloud is high.
+_CLOUD_BIT = {1: 1 << 4, 2: 1 << 3}
 
 
 @dataclass(frozen=True)
 class LandsatScene:
     name: str
     frame: Frame
-    day: date | None
-    sun_elevation: float | None
-    # Each band's file, and its place in that file.
-    bands: dict[int, tuple[DatasetReader, int]]
+    bands: dict[int, Band]
     # Rows of (multiplier, offset) for bands 1 to 7.
     scaling: np.ndarray
-    fill: DatasetReader | None = None
-    saturation: DatasetReader | None = None
-    saturation_bits: int = 0
-    cloud_bit: int = 0
+    # L8 or L9.
+    satellite: str = ""
+    # The day is UTC's too.
+    day: date | None = None
+    utc_time: time | None = None
+    sun_elevation: float | None = None
+    fill: Band | None = None
+    saturation: Band | None = None
+    collection: int = 2
+    # A band that declares gaps other than its zeros, and speaks for all.
+    gaps: Band | None = None
+    # Where the frame begins in the files.
+    corner: tuple[int, int] = (0, 0)
 
     @property
     def rasters(self) -> set[DatasetReader]:
-        return {raster for raster, _ in self.bands.values()} | set(filter(None, (self.fill, self.saturation)))
+        return {layer.raster for layer in (*self.bands.values(), self.fill, self.saturation) if layer}
+
+    def part(self, box: Box) -> "LandsatScene":
+        rows, columns = moved(box, *self.corner)
+        return replace(self, frame=self.frame.part(box), corner=(rows.start, columns.start))
 
     def require(self, bands: Iterable[int]) -> None:
         if missing := sorted(set(bands) - set(self.bands)):
@@ -59,31 +76,42 @@ class LandsatScene:
         self.require(bands)
         numbers = np.empty((len(bands), *(shape or self.frame.part(box).shape)), np.uint16)
         for band, out in zip(bands, numbers, strict=True):
-            read(*self.bands[band], box, out=out)
+            read_stored(self.bands[band].raster, self.bands[band].index, moved(box, *self.corner), out=out)
         return numbers
 
     def no_data(self, box: Box) -> np.ndarray:
         if self.fill:
-            return (read(self.fill, 1, box) & 1).astype(bool)
-        # A very hot pixel can read 0 in bands 6 and 7.
-        return self.read([band for band in range(1, 6) if band in self.bands] or [5], box).min(axis=0) == 0
+            missing = self._flagged(self.fill, 1, box)
+        else:
+            # A very hot pixel can read 0 in bands 6 and 7.
+            bands = [band for band in range(1, 6) if band in self.bands] or [min(self.bands)]
+            missing = self.read(bands, box).min(axis=0) == 0
+        if self.gaps:
+            missing |= self.gaps.coding.gaps(self.gaps.stored(moved(box, *self.corner)))
+        return missing
 
     def cloudy(self, box: Box) -> np.ndarray:
         """Only a scene with a quality band can tell."""
-        return (read(self.fill, 1, box) & self.cloud_bit) != 0
+        assert self.fill
+        return self._flagged(self.fill, _CLOUD_BIT[self.collection], box)
 
     def saturated(self, box: Box) -> np.ndarray:
         if self.saturation:
-            return (read(self.saturation, 1, box) & self.saturation_bits) != 0
+            return self._flagged(self.saturation, _SATURATION_BITS[self.collection], box)
         return self.read((6, 7), box).max(axis=0) == 65535
+
+    def _flagged(self, quality: Band, bits: int, box: Box) -> np.ndarray:
+        return (read_stored(quality.raster, quality.index, moved(box, *self.corner)) & bits) != 0
 
     @contextmanager
     def reopened(self) -> Iterator["LandsatScene"]:
         """The scene on files of its own. An open file must stay with one thread."""
         with ExitStack() as files:
             own = {raster: files.enter_context(open_raster(raster.name)) for raster in self.rasters}
-            bands = {band: (own[raster], index) for band, (raster, index) in self.bands.items()}
-            yield replace(self, bands=bands, fill=own.get(self.fill), saturation=own.get(self.saturation))
+            bands = {number: Band(own[band.raster], band.index) for number, band in self.bands.items()}
+            others = {"fill": self.fill, "saturation": self.saturation, "gaps": self.gaps}
+            reopened: Any = {name: Band(own[band.raster], band.index) for name, band in others.items() if band}
+            yield replace(self, bands=bands, **reopened)
 
     def with_sun(self, elevation: float | None) -> "LandsatScene":
         """The scene under this sun, or under its own if `elevation` is None. Night is refused."""
@@ -110,9 +138,9 @@ def open_scene(path: Path | str, sun_elevation: float | None = None) -> Iterator
     path = Path(path)
     if not path.exists():
         raise FotiaError(f"{path} does not exist.")
-    with rasterio.Env(**_GDAL), ExitStack() as files:
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES_PER_READER), ExitStack() as files:
         if path.is_file() and path.suffix.lower() in (".tif", ".tiff"):
-            scene = stacked_scene(files.enter_context(open_raster(str(path.absolute()))), path.stem)
+            scene = _stack_with_companions(path.absolute(), files)
         else:
             scene = _product_scene(path, files)
         yield scene.with_sun(sun_elevation)
@@ -122,17 +150,63 @@ def stacked_scene(raster: DatasetReader, name: str) -> LandsatScene:
     product = parse_name(name)
     if product and product.level.startswith("L2"):
         raise level_2_refusal(name, product.level)
-    if raster.count != len(TEN_BANDS):
-        raise FotiaError(
-            f"{name} has {raster.count} band(s), and a patch has ten: B1 to B7 and B9 to B11. "
-            "For a product with a file per band, give its folder or its MTL."
-        )
+    layers = stacked_layers(raster, name)
+    bands = {key: layer for key, layer in layers.items() if isinstance(key, int)}
+    if not bands:
+        raise FotiaError(f"{name} holds quality bands alone.")
     _require_digital_numbers(raster)
+    for band in bands.keys() & range(1, 8):
+        require_usual_scaling(bands[band], name)
     with explaining(f"The {SUN_TAG} tag of {name} is not a number", ValueError):
         sun_elevation = float(tag) if (tag := raster.tags().get(SUN_TAG)) else None
-    bands = {band: (raster, index) for index, band in enumerate(TEN_BANDS, 1)}
-    day = product.day if product else None
-    return LandsatScene(name, Frame.of(raster), day, sun_elevation, bands, np.array([USUAL_SCALING] * 7))
+    scaling = np.array([USUAL_SCALING] * 7)
+    scene = LandsatScene(name, Frame.of(raster), bands, scaling, sun_elevation=sun_elevation, gaps=_with_gaps(bands))
+    if product:
+        scene = replace(scene, satellite=product.satellite, day=product.day, utc_time=product.pass_time())
+    return _with_quality(scene, {kind: layers[kind] for kind in QUALITY_BANDS if kind in layers})
+
+
+def _with_gaps(bands: dict[int, Band]) -> Band | None:
+    """The lowest band, if it declares any. In bands 6 and 7 a no-data code of 65535 would also hide saturation."""
+    band = bands[min(bands)]
+    has_codes = band.coding.has_hidden_gaps or any(code != 0 for code in band.coding.no_data)
+    return band if band.has_mask or (has_codes and min(bands) < 6) else None
+
+
+def _stack_with_companions(path: Path, files: ExitStack) -> LandsatScene:
+    scene = stacked_scene(files.enter_context(open_raster(str(path))), path.stem)
+    beside = companions(path)
+    if "mtl" in beside:
+        scene = _with_metadata(scene, read_mtl_file(beside.pop("mtl")))
+    quality = {}
+    for kind, file in beside.items():
+        raster = files.enter_context(open_raster(str(file)))
+        _require_digital_numbers(raster)
+        if Frame.of(raster) != scene.frame:
+            raise FotiaError(f"{file} is not on the same grid as {path.name}.")
+        quality[kind] = Band(raster, 1)
+    return _with_quality(scene, quality)
+
+
+def _with_quality(scene: LandsatScene, quality: dict[str, Band]) -> LandsatScene:
+    if "bqa" in quality:
+        return replace(scene, fill=quality["bqa"], saturation=quality["bqa"], collection=1)
+    if quality:
+        return replace(scene, fill=quality.get("qa_pixel"), saturation=quality.get("qa_radsat"), collection=2)
+    return scene
+
+
+def _with_metadata(scene: LandsatScene, metadata: Metadata) -> LandsatScene:
+    product = parse_name(scene.name)
+    estimate = product.pass_time() if product else None
+    return replace(
+        scene,
+        scaling=np.array(metadata.scaling),
+        satellite=metadata.satellite,
+        day=metadata.day,
+        utc_time=estimate if metadata.utc_time is None else metadata.utc_time,
+        sun_elevation=metadata.sun_elevation,
+    )
 
 
 def _product_scene(path: Path, files: ExitStack) -> LandsatScene:
@@ -144,7 +218,7 @@ def _product_scene(path: Path, files: ExitStack) -> LandsatScene:
         for file in dict.fromkeys([*metadata.band_files.values(), metadata.fill_file, metadata.saturation_file])
         if file and file.lower() in members
     }
-    bands = {band: (rasters[file], 1) for band, file in metadata.band_files.items() if file in rasters}
+    bands = {band: Band(rasters[file], 1) for band, file in metadata.band_files.items() if file in rasters}
     if not bands:
         raise FotiaError(f"Bands are missing from {name}: none of the files that its MTL names is beside it.")
     frame = Frame.of(next(iter(rasters.values())))
@@ -152,12 +226,13 @@ def _product_scene(path: Path, files: ExitStack) -> LandsatScene:
         _require_digital_numbers(raster)
         if Frame.of(raster) != frame:
             raise FotiaError(f"{file} is not on the same grid as {next(iter(rasters))}.")
-    fill = rasters.get(metadata.fill_file or "")
-    saturation = rasters.get(metadata.saturation_file or "")
+    layers: dict[str | None, Band] = {file: Band(raster, 1) for file, raster in rasters.items()}
+    fill = layers.get(metadata.fill_file)
+    saturation = layers.get(metadata.saturation_file)
     if not (fill and saturation):
         log.warning("%s lacks a quality band, so the bands' own numbers stand in for it", name)
-    quality = fill, saturation, metadata.saturation_bits, metadata.cloud_bit
-    return LandsatScene(name, frame, metadata.day, metadata.sun_elevation, bands, np.array(metadata.scaling), *quality)
+    scene = LandsatScene(name, frame, bands, np.array(metadata.scaling), fill=fill, saturation=saturation)
+    return _with_metadata(replace(scene, collection=metadata.collection), metadata)
 
 
 def _require_digital_numbers(raster: DatasetReader) -> None:

@@ -15,7 +15,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fotia.base import limits
-from fotia.detection.landsat.rasters import Frame
+from fotia.detection.landsat.rasters import DEGREES, Frame
 from fotia.detection.masks.mask import fire_places, frame_of
 
 if TYPE_CHECKING:
@@ -29,7 +29,6 @@ MOST_RUNS_IN_A_CLUSTER = 50_000
 
 _RUNS_AT_ONCE = 10_000
 _EQUAL_AREA = "EPSG:6933"
-_DEGREES = "EPSG:4326"
 _DECIMALS = 7
 _LANDSAT_PIXEL_M2 = 900
 
@@ -73,12 +72,12 @@ class Clusters:
         yield b"\n]}\n"
 
     def _in_degrees(self, outlines: np.ndarray) -> list[str]:
-        to_degrees = Transformer.from_crs(self.frame.crs, _DEGREES, always_xy=True).transform
+        to_degrees = Transformer.from_crs(self.frame.crs, DEGREES, always_xy=True).transform
         moved = shapely.transform(outlines, lambda x, y: np.round(to_degrees(x, y), _DECIMALS), interleaved=False)
         west, _, east, _ = shapely.bounds(moved).T
         # GDAL cuts an outline at the antimeridian, but is too slow to be given them all.
         for index in np.flatnonzero(east - west > 180):
-            cut = transform_geom(self.frame.crs, _DEGREES, outlines[index], precision=_DECIMALS)
+            cut = transform_geom(self.frame.crs, DEGREES, outlines[index], precision=_DECIMALS)
             moved[index] = shapely.from_geojson(json.dumps(cut))
         return shapely.to_geojson(shapely.orient_polygons(moved)).tolist()
 
@@ -95,7 +94,7 @@ def find_clusters(mask: np.ndarray, frame: Frame, day: object) -> Clusters:
     order = np.argsort(-pixels, kind="stable")
     table = {
         "pixels": pixels[order],
-        "area_ha": np.round(pixels * _pixel_m2(frame, row, column) / 1e4, 4)[order],
+        "area_ha": np.round(pixels * pixel_m2(frame, row, column) / 1e4, 4)[order],
         "row": np.rint(row[order]).astype(int),
         "column": np.rint(column[order]).astype(int),
         "date": day and str(day),
@@ -117,6 +116,15 @@ def fire_clusters(mask: "xr.DataArray") -> "gpd.GeoDataFrame":
     found = find_clusters(mask.values, frame_of(mask), mask.attrs.get("acquisition_date"))
     crs = found.frame.crs and found.frame.crs.to_wkt()
     return gpd.GeoDataFrame(found.table, geometry=found.outlines(0, len(found.table)), crs=crs)
+
+
+def clustered_pixels(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each fire pixel's row, column and cluster. Unlike an image of cluster numbers, it grows only with the fire."""
+    rows, starts, stops = _runs(mask)
+    cluster = _cluster_of_runs(rows, starts, stops, mask.shape[1])
+    lengths = stops - starts
+    columns = np.arange(lengths.sum()) + (stops - lengths.cumsum()).repeat(lengths)
+    return rows.repeat(lengths), columns, cluster.repeat(lengths)
 
 
 def _runs(mask: np.ndarray) -> np.ndarray:
@@ -145,7 +153,7 @@ def _cluster_of_runs(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, wi
     return components(len(rows), np.concatenate(first), np.concatenate(second))
 
 
-def _pixel_m2(frame: Frame, rows: np.ndarray, columns: np.ndarray) -> np.ndarray | float:
+def pixel_m2(frame: Frame, rows: np.ndarray, columns: np.ndarray) -> np.ndarray | float:
     if not frame.crs:
         return _LANDSAT_PIXEL_M2
     if frame.crs.is_projected:

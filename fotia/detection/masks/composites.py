@@ -1,47 +1,70 @@
-"""False-colour pictures, in which flames are red to yellow, burn scars brown, and smoke blue."""
+"""Pictures of a scene. In the infrared, flames are red to yellow and burn scars brown; true colour shows the smoke."""
 
+from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
 from PIL import Image
 
-from fotia.detection.landsat.rasters import dilated
-from fotia.detection.landsat.scene import USUAL_SCALING, LandsatScene
+from fotia.detection.landsat.rasters import Box, dilated
+from fotia.detection.landsat.scene import LandsatScene
+from fotia.detection.landsat.stacks import USUAL_SCALING
 from fotia.detection.masks.mask import fire_places
 
-COMPOSITE_BANDS = (7, 6, 2)
-
-_WHITE_REFLECTANCE = 0.8
 _OUTLINE = (0, 255, 255)
 _LEAST_SIDE = 768
 _MOST_SIDE = 2048
+_GAP = 8
 
 
-def false_colour(numbers: np.ndarray) -> np.ndarray:
-    """Bytes for digital numbers, under one stretch for all scenes. None is 0, which is kept for no data."""
-    multiplier, offset = USUAL_SCALING
-    brightness = np.clip((multiplier * np.arange(65536) + offset) / _WHITE_REFLECTANCE, 0, 1) ** 0.7
-    return np.rint(1 + 254 * brightness).astype(np.uint8)[numbers]
+@dataclass(frozen=True)
+class Composite:
+    """Three bands as red, green and blue, under one stretch of reflectance for all scenes."""
+
+    bands: tuple[int, ...]
+    # For each band, the reflectance that is black.
+    blacks: tuple[float, ...]
+    white: float
+    power: float
+
+    def channels(self, scene: LandsatScene, box: Box, shape: tuple[int, int] | None = None) -> np.ndarray:
+        """Bytes by (colour, row, column), thinned to `shape` if one is given. None is 0, which is kept for no data."""
+        multiplier, offset = USUAL_SCALING
+        reflectance = multiplier * np.arange(65536) + offset
+        # Murphy's rule needs no band 2, so a user may not have fetched it.
+        stand_in = max(set(scene.bands) - {6, 7}, default=7)
+        channels = []
+        for band, black in zip(self.bands, self.blacks, strict=True):
+            brightness = np.clip((reflectance - black) / (self.white - black), 0, 1) ** self.power
+            numbers = scene.read([band if band in scene.bands else stand_in], box, shape)
+            channels.append(np.rint(1 + 254 * brightness).astype(np.uint8)[numbers])
+        return np.concatenate(channels)
+
+    def picture(self, scene: LandsatScene, box: Box, shape: tuple[int, int] | None = None) -> np.ndarray:
+        return np.moveaxis(self.channels(scene, box, shape), 0, -1)
+
+
+INFRARED = Composite((7, 6, 2), blacks=(0, 0, 0), white=0.8, power=0.7)
+# The air itself is bright, most of all in blue, and land is far darker here than in the infrared.
+TRUE_COLOUR = Composite((4, 3, 2), blacks=(0.02, 0.035, 0.06), white=0.35, power=0.6)
 
 
 def overview_png(scene: LandsatScene, mask: np.ndarray) -> bytes:
-    """The scene in bands 7, 6 and 2, with a cyan line round every fire, however small it comes out."""
+    """The infrared, and true colour beside it, with a cyan line round every fire, however small it comes out."""
     height, width = scene.frame.shape
     thinning = -(-max(height, width) // _MOST_SIDE)
     zoom = max(1, _LEAST_SIDE // max(height, width))
     shape = -(-height // thinning), -(-width // thinning)
-    # Murphy's rule needs no band 2, so a user may not have fetched it.
-    bands = [band if band in scene.bands else max(set(scene.bands) - {6, 7}, default=7) for band in COMPOSITE_BANDS]
-    colours = np.moveaxis(false_colour(scene.read(bands, scene.frame.everything, shape)), 0, -1)
     fire = np.zeros(shape, bool)
     for rows, columns in fire_places(mask):
         fire[rows * shape[0] // height, columns * shape[1] // width] = True
-    colours, fire = (image.repeat(zoom, 0).repeat(zoom, 1) for image in (colours, fire))
-    colours[dilated(fire, 3) & ~dilated(fire, 2)] = _OUTLINE
-    return png(colours)
-
-
-def png(image: np.ndarray) -> bytes:
+    fire = fire.repeat(zoom, 0).repeat(zoom, 1)
+    outline = dilated(fire, 3) & ~dilated(fire, 2)
+    panels = []
+    for composite in [INFRARED, TRUE_COLOUR] if set(TRUE_COLOUR.bands) <= scene.bands.keys() else [INFRARED]:
+        colours = composite.picture(scene, scene.frame.everything, shape).repeat(zoom, 0).repeat(zoom, 1)
+        colours[outline] = _OUTLINE
+        panels += [np.full((len(colours), _GAP, 3), 255, np.uint8), colours]
     file = BytesIO()
-    Image.fromarray(image).save(file, "PNG", compress_level=1)
+    Image.fromarray(np.concatenate(panels[1:], axis=1)).save(file, "PNG", compress_level=1)
     return file.getvalue()

@@ -1,14 +1,14 @@
 """The fire mask: 1 fire, 0 none, 255 no data; as a DataArray and as a GeoTIFF."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
 
-from fotia.detection.landsat.rasters import Frame, geotiff
-from fotia.detection.landsat.scene import WINDOW, LandsatScene
+from fotia.detection.landsat.rasters import WINDOW, Frame, geotiff
+from fotia.detection.landsat.scene import LandsatScene
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,20 +25,20 @@ def fire_places(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield top + rows, columns
 
 
-def labelled_mask(values: np.ndarray, scene: LandsatScene, method: str) -> "xr.DataArray":
-    """The mask with its coordinates, and its CRS where rioxarray looks for it."""
+def labelled_map(values: np.ndarray, frame: Frame, name: str, attributes: dict[str, object]) -> "xr.DataArray":
+    """The values with their coordinates, and their CRS where rioxarray looks for it."""
     import xarray as xr
 
-    height, width = scene.frame.shape
-    transform = scene.frame.transform
-    crs = scene.frame.crs
+    height, width = frame.shape
+    transform = frame.transform
+    crs = frame.crs
     reference = {"GeoTransform": " ".join(map(repr, transform.to_gdal()))} | ({"crs_wkt": crs.to_wkt()} if crs else {})
     coordinates = {
         "y": transform.f + transform.e * (np.arange(height) + 0.5),
         "x": transform.c + transform.a * (np.arange(width) + 0.5),
         "spatial_ref": ((), 0, reference),
     }
-    return xr.DataArray(values, coordinates, ("y", "x"), "fire", _origin(scene, method) | {"_FillValue": NO_DATA})
+    return xr.DataArray(values, coordinates, ("y", "x"), name, attributes)
 
 
 def frame_of(mask: "xr.DataArray") -> Frame:
@@ -52,26 +52,40 @@ def frame_of(mask: "xr.DataArray") -> Frame:
     return uncut.part((slice(row, row + mask.sizes["y"]), slice(column, column + mask.sizes["x"])))
 
 
-def mask_geotiff(values: np.ndarray, scene: LandsatScene, method: str, observed: np.ndarray | None = None) -> bytes:
-    tags = {name.upper(): str(value) for name, value in _origin(scene, method).items()}
-    return geotiff(values[None], scene.frame, tags | {"FOTIA_MASK_FORMAT": str(FORMAT_VERSION)}, NO_DATA, observed)
+def mask_geotiff(mask: np.ndarray, scene: LandsatScene, choices: Mapping[str, str]) -> bytes:
+    """Its mask band hides what cloud hid."""
+    tags = _tags(scene, choices) | {"FOTIA_MASK_FORMAT": str(FORMAT_VERSION)}
+    return geotiff(mask[None], scene.frame, tags, NO_DATA, _observed_pixels(mask, scene))
 
 
-def observed_pixels(mask: np.ndarray, scene: LandsatScene) -> np.ndarray | None:
+def probability_geotiff(percent: np.ndarray, scene: LandsatScene, method: str) -> bytes:
+    tags = _tags(scene, {"method": method}) | {"FOTIA_PROBABILITY_FORMAT": "1", "UNITS": "percent"}
+    return geotiff(percent[None], scene.frame, tags, NO_DATA)
+
+
+def _observed_pixels(mask: np.ndarray, scene: LandsatScene) -> np.ndarray | None:
     """Where the ground was seen: at a fire, or clear of cloud. None where no cloud hides any."""
     if not scene.fill:
         return None
     observed = np.empty(mask.shape, bool)
     hidden = False
-    for top in range(0, len(mask), WINDOW):
-        strip = slice(top, min(top + WINDOW, len(mask))), slice(0, mask.shape[1])
+    for strip in scene.frame.strips():
         under_cloud = scene.cloudy(strip) & (mask[strip] == 0)
         observed[strip] = (mask[strip] != NO_DATA) & ~under_cloud
         hidden |= under_cloud.any()
     return observed if hidden else None
 
 
-def _origin(scene: LandsatScene, method: str) -> dict[str, object]:
-    day = scene.day and scene.day.isoformat()
-    origin = {"scene": scene.name, "method": method, "acquisition_date": day, "sun_elevation": scene.sun_elevation}
+def _tags(scene: LandsatScene, choices: Mapping[str, str]) -> dict[str, str]:
+    return {name.upper(): str(value) for name, value in origin_of(scene, choices).items()}
+
+
+def origin_of(scene: LandsatScene, choices: Mapping[str, str]) -> dict[str, object]:
+    origin = {
+        "scene": scene.name,
+        **choices,
+        "acquisition_date": scene.day and scene.day.isoformat(),
+        "acquisition_time": scene.utc_time and scene.utc_time.isoformat(),
+        "sun_elevation": scene.sun_elevation,
+    }
     return {name: value for name, value in origin.items() if value is not None}

@@ -17,18 +17,21 @@ if TYPE_CHECKING:
 
 @contextmanager
 def claimed(paths: Sequence[Path], overwrite: bool) -> Iterator[Callable[..., None]]:
-    """Refuse before any work if the first path is taken; then give a function that writes each its bytes.
+    """Refuse before any work if the first path is taken; then give a function that writes each its content.
 
     The first file goes first and appears last, so that where it exists the others are of the same run. Those that a
     killed run left without it are no obstacle to the same run again.
     """
 
-    def write(*contents: bytes | Iterable[bytes]) -> None:
+    def write(*contents: bytes | Iterable[bytes] | Callable[[Path], None]) -> None:
         with ExitStack() as drafts:
             for path, content in zip(paths, contents, strict=True):
                 draft = drafts.enter_context(atomic_write(path))
-                with draft.open("wb") as file:
-                    file.writelines([content] if isinstance(content, bytes) else content)
+                if callable(content):
+                    content(draft)
+                else:
+                    with draft.open("wb") as file:
+                        file.writelines([content] if isinstance(content, bytes) else content)
                 require_own(path, partial(_unless_same, draft), overwrite=overwrite)
             if len(paths) > 1:
                 paths[0].unlink(missing_ok=True)

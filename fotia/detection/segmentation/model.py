@@ -16,7 +16,7 @@ from fotia.detection.landsat.scene import LandsatScene
 from fotia.detection.masks.mask import NO_DATA
 from fotia.detection.segmentation.networks import build_network
 from fotia.detection.settings import Design
-from fotia.learning.bundle import open_bundle
+from fotia.learning.bundle import Bundle, open_bundle
 
 KIND = "detection"
 
@@ -36,15 +36,17 @@ class Segmenter:
     device: torch.device
     hash: str
 
-    def mask(self, scene: LandsatScene) -> np.ndarray:
-        """Fire is where its probability is above a half."""
-        mask = np.empty(scene.frame.shape, np.uint8)
+    def segment(self, scene: LandsatScene, threshold: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
+        """The mask, with fire where its probability is above `threshold`, and that probability in whole percent."""
+        mask, percent = np.empty((2, *scene.frame.shape), np.uint8)
         top = 0
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES):
             for strip in self.probability(scene):
-                mask[top : top + len(strip)] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > 0.5)
-                top += len(strip)
-        return mask
+                rows = slice(top, top + len(strip))
+                mask[rows] = np.where(np.isnan(strip), np.uint8(NO_DATA), strip > threshold)
+                percent[rows] = np.nan_to_num(100 * strip, nan=NO_DATA)
+                top = rows.stop
+        return mask, percent
 
     def probability(self, scene: LandsatScene) -> Iterator[np.ndarray]:
         """The probability of fire, in strips from the top; NaN where there is no data.
@@ -97,12 +99,17 @@ def _fades(starts: list[int], tile: int) -> dict[int, np.ndarray]:
     return {start: (fade / total[start : start + tile]).astype(np.float32) for start, fade in fades.items()}
 
 
+def stored_network(bundle: Bundle) -> tuple[Design, torch.nn.Module]:
+    design = Design.of(bundle.model, bundle.path)
+    network = build_network(design)
+    with explaining(f"The weights of {bundle.path} do not fit its network", RuntimeError):
+        network.load_state_dict(bundle.weights(0))
+    return design, network
+
+
 def load_segmenter(path: Path, device: str = "auto") -> Segmenter:
     bundle = open_bundle(path, KIND)
-    design = Design.of(bundle.model, path)
-    network = build_network(design)
-    with explaining(f"The weights of {path} do not fit its network", RuntimeError):
-        network.load_state_dict(bundle.weights(0))
+    design, network = stored_network(bundle)
     with explaining(f"Cannot use the device {device}", RuntimeError, AssertionError):
         place = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else device)
         network.to(place)

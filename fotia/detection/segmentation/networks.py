@@ -1,17 +1,19 @@
 """The seven segmentation networks. Each maps (patch, band, row, column) to the logit of fire at every pixel.
 
-Weights start at random, so nothing is downloaded.
+Weights start at random, and nothing is downloaded, unless a pretrained encoder is asked for.
 """
 
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fotia.base.errors import FotiaError, listed
+from fotia.base.errors import FotiaError, explaining, listed
+from fotia.base.progress import log
 from fotia.detection.settings import Design
 
 # About one pixel in fifty burns. Starting there spares the first steps from learning only that fire is rare.
@@ -25,9 +27,35 @@ def require_extra() -> None:
         raise FotiaError(f"The networks need {listed(missing)}. Install fotia with its extra: fotia[detection].")
 
 
-def build_network(design: Design) -> nn.Module:
+def build_network(design: Design, pretrained: bool = False) -> nn.Module:
+    """Only with `pretrained` are the weights of the design's encoder fetched; a stored model has its own."""
     require_extra()
-    return _PixelLogits(_BUILDERS[design.network](len(design.bands), design.size == "full"))
+    bands = len(design.bands)
+    full = design.size == "full"
+    if not design.encoder:
+        return _PixelLogits(_BUILDERS[design.network](bands, full, None))
+    name = design.encoder.removeprefix("timm/")
+    problems = RuntimeError, ValueError, TypeError, AssertionError, LookupError, AttributeError
+    with explaining(f"{design.network} cannot be built on the encoder {design.encoder}", *problems):
+        network = _PixelLogits(_BUILDERS[design.network](bands, full, name))
+        if pretrained:
+            # Find now, and not after the download, whether the parts fit together.
+            with torch.no_grad():
+                network.eval()(torch.zeros(1, bands, design.tile, design.tile))
+            _load_encoder(network, name, bands)
+    return network.train()
+
+
+def _load_encoder(network: nn.Module, name: str, bands: int) -> None:
+    """timm spreads the weights for red, green and blue over any other number of bands."""
+    import timm
+
+    # The module that timm made, wherever the network's library keeps it.
+    encoder = next(module for module in network.modules() if hasattr(module, "feature_info"))
+    log.info("Fetching timm/%s from the Hugging Face hub, unless it is cached", name)
+    with explaining(f"Cannot fetch timm/{name}", Exception):
+        weights = timm.create_model(name, pretrained=True, features_only=True, in_chans=bands).state_dict()
+    encoder.load_state_dict({key: weights[key] for key in encoder.state_dict()})
 
 
 class _PixelLogits(nn.Module):
@@ -63,13 +91,34 @@ class _UNet(nn.Module):
         return self.head(features)
 
 
+class _EncoderUNet(nn.Module):
+    """An encoder halves its input at once, so a stem of its own gives the skip connection at full resolution."""
+
+    def __init__(self, bands: int, widths: Sequence[int], encoder: str) -> None:
+        from segmentation_models_pytorch.decoders.unet.decoder import UnetCenterBlock, UnetDecoderBlock
+        from segmentation_models_pytorch.encoders import get_encoder
+
+        super().__init__()
+        self.stem = UnetCenterBlock(bands, widths[-1])
+        self.encoder = get_encoder(f"tu-{encoder}", bands)
+        deepest, *skips = [*self.encoder.out_channels[:0:-1], widths[-1]]
+        self.up = nn.ModuleList(map(UnetDecoderBlock, [deepest, *widths], skips, widths))
+        self.head = nn.Conv2d(widths[-1], 1, 1)
+
+    def forward(self, image: Tensor) -> Tensor:
+        features, *skips = [*self.encoder(image)[:0:-1], self.stem(image)]
+        for stage, skip in zip(self.up, skips, strict=True):
+            features = stage(features, *skip.shape[2:], skip)
+        return self.head(features)
+
+
 class _Fcn(nn.Module):
-    def __init__(self, bands: int, full: bool) -> None:
+    def __init__(self, bands: int, full: bool, encoder: str | None) -> None:
         from segmentation_models_pytorch.encoders import get_encoder
         from torchvision.models.segmentation.fcn import FCNHead
 
         super().__init__()
-        self.encoder = get_encoder(_resnet(full), bands, weights=None, output_stride=8)
+        self.encoder = get_encoder(_backbone(full, encoder), bands, weights=None, output_stride=8)
         self.head = FCNHead(self.encoder.out_channels[-1], 1)
 
     def forward(self, image: Tensor) -> Tensor:
@@ -93,8 +142,8 @@ class _SegFormer(nn.Module):
 class _Mask2Former(nn.Module):
     """Its queries are summed into a score per pixel, as for semantic segmentation, so that every loss applies."""
 
-    def __init__(self, bands: int, full: bool) -> None:
-        from transformers import Mask2FormerConfig, Mask2FormerForUniversalSegmentation, SwinConfig
+    def __init__(self, bands: int, full: bool, encoder: str | None) -> None:
+        from transformers import Mask2FormerConfig, Mask2FormerForUniversalSegmentation, SwinConfig, TimmBackboneConfig
 
         super().__init__()
         # The defaults are Swin-T and the published head.
@@ -106,7 +155,9 @@ class _Mask2Former(nn.Module):
             "drop_path_rate": 0.0,
         }
         stages = [f"stage{number}" for number in range(1, 5)]
-        backbone = SwinConfig(num_channels=bands, out_features=stages, **({} if full else tiny_swin))
+        backbone: Any = SwinConfig(num_channels=bands, out_features=stages, **({} if full else tiny_swin))
+        if encoder:
+            backbone = TimmBackboneConfig(backbone=encoder, num_channels=bands, out_indices=[-4, -3, -2, -1])
         widths = ["feature_size", "mask_feature_size", "hidden_dim", "encoder_feedforward_dim", "dim_feedforward"]
         tiny = dict.fromkeys(widths, 32) | {
             "encoder_layers": 1,
@@ -125,40 +176,59 @@ class _Mask2Former(nn.Module):
         return scores[:, 1:] - scores[:, :1]
 
 
-def _resnet(full: bool) -> str:
+def _backbone(full: bool, encoder: str | None) -> str:
+    if encoder:
+        return f"tu-{encoder}"
     return "resnet50" if full else "tu-test_resnet"
 
 
-def _unet(bands: int, full: bool) -> nn.Module:
+def _unet(bands: int, full: bool, encoder: str | None) -> nn.Module:
+    if encoder:
+        return _EncoderUNet(bands, (256, 128, 64, 32, 32) if full else (32, 32, 16, 16, 8), encoder)
     return _UNet(bands, (64, 128, 256, 512, 1024) if full else (8, 16, 32))
 
 
-def _pspnet(bands: int, full: bool) -> nn.Module:
+def _pspnet(bands: int, full: bool, encoder: str | None) -> nn.Module:
     from segmentation_models_pytorch import PSPNet
 
     width = 512 if full else 32
     # The library's default stops after two of the four stages; the published network dilates the last two.
-    return PSPNet(_resnet(full), None, encoder_depth=5, psp_out_channels=width, in_channels=bands, output_stride=8)
+    return PSPNet(
+        _backbone(full, encoder), None, encoder_depth=5, psp_out_channels=width, in_channels=bands, output_stride=8
+    )
 
 
-def _upernet(bands: int, full: bool) -> nn.Module:
+def _upernet(bands: int, full: bool, encoder: str | None) -> nn.Module:
     from segmentation_models_pytorch import UPerNet
 
-    return UPerNet(_resnet(full), encoder_weights=None, decoder_channels=512 if full else 32, in_channels=bands)
+    return UPerNet(
+        _backbone(full, encoder), encoder_weights=None, decoder_channels=512 if full else 32, in_channels=bands
+    )
 
 
-def _deeplab(bands: int, full: bool) -> nn.Module:
+def _deeplab(bands: int, full: bool, encoder: str | None) -> nn.Module:
     from segmentation_models_pytorch import DeepLabV3Plus
 
-    return DeepLabV3Plus(_resnet(full), encoder_weights=None, decoder_channels=256 if full else 32, in_channels=bands)
+    return DeepLabV3Plus(
+        _backbone(full, encoder), encoder_weights=None, decoder_channels=256 if full else 32, in_channels=bands
+    )
 
 
-_BUILDERS: dict[str, Callable[[int, bool], nn.Module]] = {
+def _segformer(bands: int, full: bool, encoder: str | None) -> nn.Module:
+    if not encoder:
+        return _SegFormer(bands, full)
+    from segmentation_models_pytorch import Segformer
+
+    width = 256 if full else 32
+    return Segformer(f"tu-{encoder}", encoder_weights=None, decoder_segmentation_channels=width, in_channels=bands)
+
+
+_BUILDERS: dict[str, Callable[[int, bool, str | None], nn.Module]] = {
     "unet": _unet,
     "fcn": _Fcn,
     "pspnet": _pspnet,
     "upernet": _upernet,
     "deeplabv3+": _deeplab,
-    "segformer": _SegFormer,
+    "segformer": _segformer,
     "mask2former": _Mask2Former,
 }

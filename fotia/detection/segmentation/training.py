@@ -2,26 +2,31 @@
 
 import math
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
-import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
-from fotia.base.errors import FotiaError
+from fotia.base.errors import FotiaError, listed
+from fotia.base.files import atomic_write
 from fotia.base.options import lists_options, with_options
+from fotia.base.progress import log
 from fotia.detection.dataset.folds import Folds, Patch, open_folds
-from fotia.detection.masks.mask import FIRE, NO_DATA
+from fotia.detection.segmentation.batches import Batches
+from fotia.detection.segmentation.curve import validate, write_curve
+from fotia.detection.segmentation.hardware import freeze_unused, usable_hardware
 from fotia.detection.segmentation.losses import pixel_loss
-from fotia.detection.segmentation.model import KIND, network_input
+from fotia.detection.segmentation.model import KIND, stored_network
 from fotia.detection.segmentation.networks import build_network
 from fotia.detection.settings import Design, SegmenterOptions, SegmenterSettings
-from fotia.learning.bundle import save_bundle
+from fotia.learning.bundle import Bundle, open_bundle, weight_files, write_bundle
 from fotia.learning.fitting import fit, workspace
 
-_CACHED_PATCHES = 256
+_LEAST_CURVE_POINTS = 20
+# With fewer, one kept for validation would take half the training patches or more.
+_LEAST_FOLDS_TO_SPARE_ONE = 3
 
 
 @lists_options(SegmenterSettings)
@@ -32,19 +37,29 @@ def train_segmenter(
     test_fold: int | None = None,
     **options: Unpack[SegmenterOptions],
 ) -> Path:
-    """Train on every fold but `test_fold`, and save the model at `out`. A rerun resumes an interrupted run.
+    """Train on all but the test and validation folds, and save the model and its learning curve at `out`.
+
+    A rerun resumes an interrupted run.
 
     Example:
-        model = fotia.train_segmenter("patches", "unet", test_fold=1, size="tiny", tile=64, steps=300)
+        model = fotia.train_segmenter("patches", "unet", test_fold=1, encoder="timm/resnet18.a1_in1k", steps=2000)
     """
     (recipe,) = with_options(options, settings or SegmenterSettings())
     folds = open_folds(data)
     out = Path(out)
-    training = _training_patches(folds, test_fold, recipe)
-    torch.manual_seed(recipe.seed)
-    module = _Segmentation(build_network(recipe), Batches(training, recipe))
+    validation_fold = _validation_fold(recipe, folds, test_fold)
+    training = _training_patches(folds, [fold for fold in (test_fold, validation_fold) if fold is not None])
+    parent = open_bundle(recipe.start_from, KIND) if recipe.start_from else None
+    recipe = _continuing(recipe, parent, folds, test_fold)
+    recipe = recipe.updated(tile=_tile(recipe, parent, training))
+    hardware = usable_hardware(recipe.hardware, recipe.network)
     origin = recipe.decisive() | {"test_fold": test_fold, "labels": folds.labels, "patches": len(training)}
+    origin |= {"validation_fold": validation_fold, "start_from": parent.hash if parent else None}
     with workspace(out, origin, folds.version) as space:
+        torch.manual_seed(recipe.seed)
+        network = stored_network(parent)[1] if parent else build_network(recipe, pretrained=True)
+        validation = None if validation_fold is None else Batches(folds.of(validation_fold), recipe)
+        module = _Segmentation(network, Batches(training, recipe), validation)
         fit(
             module,
             None,
@@ -52,74 +67,84 @@ def train_segmenter(
             space,
             epochs=math.ceil(recipe.steps / recipe.steps_per_checkpoint),
             seed=recipe.seed,
-            hardware=recipe.hardware,
+            hardware=hardware,
             reload_dataloaders_every_n_epochs=1,
             use_distributed_sampler=False,
         )
         if space.run is None:
             raise SystemExit  # Only the first process of a multi-device run goes on.
-        design = recipe.model_dump(mode="json", include=set(Design.model_fields))
+        design = recipe.model_dump(mode="json", include=set(Design.model_fields), exclude_none=True)
         history = origin | {"data_version": folds.version, "mlflow_run": space.run.id}
-        save_bundle(out, KIND, [module.network.state_dict()], design, history)
+        with atomic_write(out) as draft:
+            write_bundle(draft, KIND, weight_files([network.state_dict()]), design, history)
+            write_curve(module.curve, validation_fold, draft)
     return out
 
 
-def _training_patches(folds: Folds, test_fold: int | None, recipe: SegmenterSettings) -> list[Patch]:
-    held_out = set() if test_fold is None else set(folds.of(test_fold))
+def _validation_fold(recipe: SegmenterSettings, folds: Folds, test_fold: int | None) -> int | None:
+    if recipe.validation_fold == "none":
+        return None
+    if recipe.validation_fold != "auto":
+        if recipe.validation_fold == test_fold:
+            raise FotiaError(f"Fold {test_fold} cannot both validate and test: the curve would steer the test score.")
+        return recipe.validation_fold
+    others = [fold for fold in folds.numbers if fold != test_fold]
+    if len(others) < _LEAST_FOLDS_TO_SPARE_ONE:
+        log.info("There are too few folds to keep one for validation")
+        return None
+    log.info("Fold %d is kept for the validation curve; `--validation-fold none` trains on it too", others[-1])
+    return others[-1]
+
+
+def _training_patches(folds: Folds, kept_out: list[int]) -> list[Patch]:
+    held_out = {patch for fold in kept_out for patch in folds.of(fold)}
     training = [patch for patch in folds.patches if patch not in held_out]
     if not any(patch.fire_pixels for patch in training):
         raise FotiaError("The training folds hold no fire to learn from.")
-    if (side := max(min(patch.shape) for patch in training)) < recipe.tile:
-        raise FotiaError(f"The patches have a side of {side}, less than the tile, {recipe.tile}. Lower --tile.")
     return training
 
 
-class Batches(Dataset):
-    """The batch of each (step, process). It depends on nothing else, so a resumed run equals an unbroken one."""
+def _continuing(
+    recipe: SegmenterSettings, parent: Bundle | None, folds: Folds, test_fold: int | None
+) -> SegmenterSettings:
+    """The settings with the design of the model that training starts from. Only the tile is free to differ."""
+    if not parent:
+        return recipe
+    design = Design.of(parent.model, parent.path).model_dump(exclude={"tile"})
+    given = recipe.model_dump(include=recipe.model_fields_set & design.keys())
+    if differing := [f"{key} {design[key]}" for key, value in given.items() if value != design[key]]:
+        raise FotiaError(f"{parent.path} has {listed(differing)}. Training from it cannot change that.")
+    past = parent.training
+    unseen = past.get("test_fold"), past.get("validation_fold")
+    if test_fold is not None and past.get("data_version") == folds.version and test_fold not in unseen:
+        raise FotiaError(f"{parent.path} was trained on fold {test_fold} of these patches, so that is no test of it.")
+    return recipe.updated(**design)
 
-    def __init__(self, patches: list[Patch], recipe: SegmenterSettings) -> None:
-        self.patches = patches
-        self.recipe = recipe
-        self.cache: dict[int, np.ndarray] = {}
 
-    def __getitem__(self, draw: tuple[int, int]) -> tuple[Tensor, Tensor]:
-        random = np.random.default_rng([self.recipe.seed, *draw])
-        chosen = random.integers(len(self.patches), size=self.recipe.batch_size)
-        tiles = np.stack([self._tile(self._layers(index), random) for index in chosen])
-        return network_input(tiles[:, :-1], self.recipe), torch.from_numpy(tiles[:, -1].astype(np.uint8))
-
-    def _layers(self, index: int) -> np.ndarray:
-        """The bands, and below them the label. A patch cut short by the edge of its scene is padded with no data."""
-        if index in self.cache:
-            return self.cache[index]
-        with self.patches[index].open() as (scene, label):
-            box = scene.frame.everything
-            numbers = scene.read(self.recipe.bands, box) * ~scene.no_data(box)
-        padding = [(0, max(0, self.recipe.tile - side)) for side in label.shape]
-        layers = np.concatenate(
-            [np.pad(numbers, [(0, 0), *padding]), np.pad(label, padding, constant_values=NO_DATA)[None]]
-        )
-        if len(self.cache) < _CACHED_PATCHES:
-            self.cache[index] = layers
-        return layers
-
-    def _tile(self, layers: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """Flipped at random. Of tiles smaller than their patch, three in four are placed over a fire pixel."""
-        tile = self.recipe.tile
-        shape = np.array(layers.shape[1:])
-        fires = np.flatnonzero(layers[-1] == FIRE)
-        spot = random.choice(fires) if len(fires) and random.random() < 0.75 else random.integers(shape.prod())
-        top, left = np.clip(divmod(spot, shape[1]) - random.integers(tile, size=2), 0, shape - tile)
-        down, across = random.choice([-1, 1], 2)
-        return layers[:, top : top + tile, left : left + tile][:, ::down, ::across]
+def _tile(recipe: SegmenterSettings, parent: Bundle | None, training: list[Patch]) -> int:
+    """One that was not chosen shrinks to fit the patches."""
+    side = max(min(patch.shape) for patch in training)
+    tile = recipe.tile
+    if "tile" not in recipe.model_fields_set:
+        tile = min(parent.model["tile"] if parent else tile, max(64, side // 32 * 32))
+    if side < tile:
+        raise FotiaError(f"The patches have a side of {side}, less than the tile, {tile}. Lower --tile.")
+    return tile
 
 
 class _Segmentation(pl.LightningModule):
-    def __init__(self, network: torch.nn.Module, batches: Batches) -> None:
+    def __init__(self, network: torch.nn.Module, batches: Batches, validation: Batches | None) -> None:
         super().__init__()
         self.network = network
         self.batches = batches
+        self.validation = validation
         self.recipe = batches.recipe
+        self.curve: list[dict[str, float]] = []
+        self.recent_losses: list[Tensor] = []
+
+    def setup(self, stage: str) -> None:
+        if isinstance(self.trainer.strategy, pl.strategies.ParallelStrategy):
+            freeze_unused(self.network, torch.zeros(1, len(self.recipe.bands), self.recipe.tile, self.recipe.tile))
 
     def train_dataloader(self) -> DataLoader:
         last = min(self.global_step + self.recipe.steps_per_checkpoint, self.recipe.steps)
@@ -130,11 +155,27 @@ class _Segmentation(pl.LightningModule):
         image, label = batch
         loss = pixel_loss(self.network(image), label, self.recipe.loss)
         self.log("loss", loss, on_step=False, on_epoch=True, batch_size=len(image), sync_dist=True)
+        self.recent_losses.append(loss.detach())
         return loss
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        step = self.global_step
+        intervals = math.ceil(self.recipe.steps / _LEAST_CURVE_POINTS), self.recipe.steps_per_checkpoint
+        if step == self.recipe.steps or any(step % interval == 0 for interval in intervals):
+            scores = validate(self.network, self.validation, self.device) if self.validation else {}
+            self.curve.append({"step": step, "loss": torch.stack(self.recent_losses).mean().item(), **scores})
+            self.recent_losses.clear()
 
     def on_train_epoch_end(self) -> None:
         if not self.trainer.callback_metrics["loss"].isfinite():
             raise FotiaError("Training diverged: the loss is no longer a number. Lower the learning rate.")
+        self.log_dict({name: value for name, value in self.curve[-1].items() if name.startswith("validation")})
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["curve"] = self.curve
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.curve = checkpoint["curve"]
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.recipe.learning_rate, fused=self.device.type in ("cpu", "cuda"))

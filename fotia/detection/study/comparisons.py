@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from fotia.base.errors import FotiaError, explaining
@@ -20,7 +21,6 @@ from fotia.detection.study.figures import draw_side_by_side
 from fotia.detection.study.measures import MEASURES, measures
 from fotia.detection.study.tables import markdown_tables, summarise
 from fotia.detection.study.trials import Outcome, example_patches, trial
-from fotia.learning.settings import Hardware
 from fotia.learning.tracking import tracked
 
 FORMAT_VERSION = 1
@@ -54,7 +54,7 @@ def detection_study(
     folds = open_folds(data)
     out = Path(out).resolve()
     entries = list(_entries(recipe, comparisons, folds))
-    _check(entries, folds, recipe.hardware)
+    _check(entries, folds, recipe)
     outcomes: Outcomes = {}
     with exclusive(out):
         _claim(out, folds, recipe)
@@ -77,10 +77,13 @@ def _entries(recipe: SegmenterSettings, comparisons: Comparisons, folds: Folds) 
         yield "bands", name, recipe.updated(bands=bands), comparisons.folds
 
 
-def _check(entries: list[Entry], folds: Folds, hardware: Hardware) -> None:
+def _check(entries: list[Entry], folds: Folds, recipe: SegmenterSettings) -> None:
     """Find now what would otherwise stop the study days in."""
     if not entries:
         raise FotiaError("The study has nothing to compare: its methods, losses and bands are all empty.")
+    if recipe.start_from:
+        raise FotiaError("Each of a study's trials starts afresh. Take `start_from` out of its settings.")
+    hardware = recipe.hardware
     one_device = len(hardware.devices) == 1 if isinstance(hardware.devices, list) else str(hardware.devices) == "1"
     if not one_device or hardware.num_nodes > 1:
         raise FotiaError("A study trains on one device. Set `devices: 1`, or name one as in `devices: [2]`.")
@@ -132,7 +135,9 @@ def _draw(outcomes: Outcomes, folds: Folds, out: Path) -> None:
         patches = sorted(
             (patch for fold in tested for patch in example_patches(folds.of(fold))), key=lambda patch: patch.fire_pixels
         )
-        patches = patches[:: -(-len(patches) // _MOST_EXAMPLES)]
+        # Evenly from the smallest fire to the largest, on which methods fail most.
+        picks = np.linspace(0, len(patches) - 1, _MOST_EXAMPLES).round().astype(int)
+        patches = [patches[pick] for pick in np.unique(picks)]
         found = {
             entry: [by_fold[patch.fold].examples[patch.name] for patch in patches] for entry, by_fold in entries.items()
         }

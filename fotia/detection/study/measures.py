@@ -2,27 +2,58 @@
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
+from fotia.detection.landsat.rasters import dilated
+from fotia.detection.masks.clusters import clustered_pixels
 from fotia.detection.masks.mask import FIRE
 
 MEASURES = {"f1": "F1", "recall": "Recall", "precision": "Precision", "mean_accuracy": "mAccuracy", "iou": "IoU"}
-# A fire's size is the number of pixels in its cluster, within the patch.
+# A fire's size is the number of pixels in its cluster, within the patch or scene.
 SIZES = {"1": 1, "2-9": 2, "10-99": 10, "100+": 100}
 
 
 def count_pixels(mask: np.ndarray, label: np.ndarray) -> dict[str, int]:
     """Pixels without a label are left out. A labelled fire pixel where the mask has no data is a miss."""
-    found = mask == FIRE
-    fire = label == FIRE
-    clear = label == 0
-    cells = {"tp": found & fire, "fp": found & clear, "fn": ~found & fire, "tn": ~found & clear}
-    cluster = ndimage.label(fire, np.ones((3, 3)))[0][fire]
-    size_class = np.digitize(np.bincount(cluster)[cluster], list(SIZES.values())) - 1
+    rows, columns, cluster = clustered_pixels(label)
+    found = mask[rows, columns] == FIRE
+    false_pixels = np.count_nonzero(label[mask == FIRE] == 0)
+    counts = {
+        "tp": found.sum(),
+        "fp": false_pixels,
+        "fn": (~found).sum(),
+        "tn": np.count_nonzero(label == 0) - false_pixels,
+    }
+    size_class = _size_classes(cluster)[cluster]
     for index, size in enumerate(SIZES):
-        cells[f"pixels_{size}"] = size_class == index
-        cells[f"found_{size}"] = (size_class == index) & found[fire]
-    return {name: int(np.count_nonzero(pixels)) for name, pixels in cells.items()}
+        counts[f"pixels_{size}"] = np.count_nonzero(size_class == index)
+        counts[f"found_{size}"] = np.count_nonzero(found[size_class == index])
+    return {name: int(count) for name, count in counts.items()}
+
+
+def count_fires(mask: np.ndarray, label: np.ndarray) -> dict[str, int]:
+    """The labelled fires of each size, and those of which the mask has at least a pixel."""
+    rows, columns, cluster = clustered_pixels(label)
+    found = np.bincount(cluster, mask[rows, columns] == FIRE) > 0
+    size_class = _size_classes(cluster)
+    counts = {}
+    for index, size in enumerate(SIZES):
+        counts[f"fires_{size}"] = int(np.count_nonzero(size_class == index))
+        counts[f"fires_found_{size}"] = int(np.count_nonzero(found[size_class == index]))
+    return counts
+
+
+def _size_classes(cluster: np.ndarray) -> np.ndarray:
+    return np.digitize(np.bincount(cluster), list(SIZES.values())) - 1
+
+
+def false_alarms(mask: np.ndarray, label: np.ndarray) -> pd.DataFrame:
+    """The mask's clusters that lie on labelled ground and touch no fire: a `row` and `column` in each, and `pixels`."""
+    rows, columns, cluster = clustered_pixels(mask)
+    is_true = np.bincount(cluster, dilated(label == FIRE)[rows, columns]) > 0
+    is_judged = np.bincount(cluster, label[rows, columns] == 0) > 0
+    first = np.unique(cluster, return_index=True)[1]
+    clusters = pd.DataFrame({"pixels": np.bincount(cluster), "row": rows[first], "column": columns[first]})
+    return clusters[is_judged & ~is_true].sort_values("pixels", ascending=False, kind="stable", ignore_index=True)
 
 
 def measures(counts: pd.DataFrame) -> pd.DataFrame:

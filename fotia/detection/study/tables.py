@@ -31,12 +31,14 @@ def summarise(counts: pd.DataFrame) -> pd.DataFrame:
 
 
 def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: SegmenterSettings) -> str:
+    start = f"on the pretrained {recipe.encoder}, " if recipe.encoder else ""
+    tile = min(recipe.tile, max(min(patch.shape) for patch in folds.patches) // 32 * 32)
     sections = [
         "# Detection study",
         f"{len(folds.patches):,} patches in {len(folds.numbers)} folds, with labels from {folds.labels}. "
-        f"Unless an entry says otherwise: {recipe.network}, size {recipe.size}, {recipe.loss}, "
+        f"Unless an entry says otherwise: {recipe.network}, {start}size {recipe.size}, {recipe.loss}, "
         f"bands {', '.join(map(str, recipe.bands))}, "
-        f"{recipe.steps:,} steps of {recipe.batch_size} tiles of {recipe.tile} pixels. "
+        f"{recipe.steps:,} steps of {recipe.batch_size} tiles of {tile} pixels. "
         "Figures are percentages, as mean ± standard deviation over test folds; a fold where nothing is flagged has no "
         "precision, and is left out of that mean. The paper's figures are for the Land8Fire data set and its own "
         "recipe, and can be compared only with a study of that data set.",
@@ -44,8 +46,8 @@ def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: SegmenterSettin
     for comparison, entries in summary.groupby("comparison", sort=False):
         rows = entries.to_dict("records")
         sections += [f"## {str(comparison).capitalize()}", _measure_table(rows, "")]
-        sizes = ([row["entry"], *(_cell(row[f"recall_{size}"]) for size in SIZES)] for row in rows)
-        sections += ["Recall by fire size, in pixels:", _table(["", *SIZES], sizes)]
+        sizes = ([row["entry"], *(markdown_cell(row[f"recall_{size}"]) for size in SIZES)] for row in rows)
+        sections += ["Recall by fire size, in pixels:", markdown_table(["", *SIZES], sizes)]
         if published := [row for row in rows if pd.notna(row["paper_f1"])]:
             sections += ["As printed in the paper:", _measure_table(published, "paper_")]
     return "\n\n".join(sections) + "\n"
@@ -53,16 +55,17 @@ def markdown_tables(summary: pd.DataFrame, folds: Folds, recipe: SegmenterSettin
 
 def _measure_table(rows: Sequence[dict], prefix: str) -> str:
     cells = (
-        [row["entry"], *(_cell(row[prefix + name], row[f"{prefix}{name}_sd"]) for name in MEASURES)] for row in rows
+        [row["entry"], *(markdown_cell(row[prefix + name], row[f"{prefix}{name}_sd"]) for name in MEASURES)]
+        for row in rows
     )
-    return _table(["", *MEASURES.values()], cells)
+    return markdown_table(["", *MEASURES.values()], cells)
 
 
-def _cell(value: float, deviation: float | None = None) -> str:
+def markdown_cell(value: float, deviation: float | None = None) -> str:
     if pd.isna(value):
         return "n/a"
     return f"{value:.2f}" if pd.isna(deviation) else f"{value:.2f} ± {deviation:.2f}"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows))

@@ -33,20 +33,30 @@ def trial(method: str | SegmenterSettings, folds: Folds, fold: int, runs: Path) 
     name = method if isinstance(method, str) else f"{method.network}-{digest(method.decisive())[:8]}"
     model = runs / f"{name}-fold{fold}"
     stored = runs / f"{model.name}.json"
+    patches = folds.of(fold)
     if stored.exists():
         with explaining(f"{stored} is damaged; remove it to test again", ValueError, TypeError):
-            return Outcome(**json.loads(stored.read_bytes()))
-    log.info("Trial %s", model.name)
-    outcome = _score_patches(_detector(method, folds, fold, model), folds.of(fold))
+            outcome = Outcome(**json.loads(stored.read_bytes()))
+        if not (undrawn := [patch for patch in example_patches(patches) if patch.name not in outcome.examples]):
+            return outcome
+        detector = _detector(method, folds, fold, model)
+        for patch in undrawn:
+            with patch.open() as (scene, _):
+                outcome.examples[patch.name] = _places(detector(scene))
+    else:
+        log.info("Trial %s", model.name)
+        outcome = _score_patches(_detector(method, folds, fold, model), patches)
     write_json(stored, vars(outcome))
     return outcome
 
 
+def _places(mask: np.ndarray) -> list[int]:
+    return np.flatnonzero(mask == FIRE).tolist()
+
+
 def score_segmenter(model: Path | str, patches: Path | str | Folds, fold: int, device: str = "auto") -> pd.Series:
     """A trained model's measures, and its recall by fire size, on one fold."""
-    from fotia.detection.segmentation.model import load_segmenter
-
-    outcome = _score_patches(load_segmenter(Path(model), device).mask, open_folds(patches).of(fold))
+    outcome = _score_patches(_model_detector(Path(model), device), open_folds(patches).of(fold))
     counts = pd.DataFrame([outcome.counts])
     return measures(counts).join(recall_by_size(counts)).iloc[0]
 
@@ -60,14 +70,14 @@ def _score_patches(detector: Callable[[LandsatScene], np.ndarray], patches: list
             mask = detector(scene)
         counts.update(count_pixels(mask, label))
         if patch in drawn:
-            examples[patch.name] = np.flatnonzero(mask == FIRE).tolist()
+            examples[patch.name] = _places(mask)
     return Outcome(dict(counts), examples)
 
 
 def example_patches(patches: list[Patch]) -> list[Patch]:
-    """Those with little, middling and much fire."""
+    """Those with little, middling and much fire, and last the one with the most."""
     ranked = sorted([patch for patch in patches if patch.fire_pixels] or patches, key=lambda patch: patch.fire_pixels)
-    return list(dict.fromkeys(ranked[int(share * len(ranked))] for share in (0.1, 0.5, 0.9)))
+    return list(dict.fromkeys([*(ranked[int(share * len(ranked))] for share in (0.1, 0.5, 0.9)), ranked[-1]]))
 
 
 def _detector(
@@ -75,9 +85,16 @@ def _detector(
 ) -> Callable[[LandsatScene], np.ndarray]:
     if isinstance(method, str):
         return lambda scene: rule_mask(scene.with_sun_assumed(), method)
-    from fotia.detection.segmentation.model import load_segmenter
+    from fotia.detection.segmentation.hardware import scoring_device
     from fotia.detection.segmentation.training import train_segmenter
 
     if not model.exists():
-        train_segmenter(folds, model, method, fold)
-    return load_segmenter(model, "cpu" if method.hardware.accelerator == "cpu" else "auto").mask
+        train_segmenter(folds, model, method, fold, validation_fold="none")
+    return _model_detector(model, scoring_device(method.hardware))
+
+
+def _model_detector(model: Path, device: str) -> Callable[[LandsatScene], np.ndarray]:
+    from fotia.detection.segmentation.model import load_segmenter
+
+    segmenter = load_segmenter(model, device)
+    return lambda scene: segmenter.segment(scene)[0]

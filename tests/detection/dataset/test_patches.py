@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from benchmarks.synthetic_landsat import write_raster
+from benchmarks.synthetic_landsat import PRODUCT, write_raster
 from fotia.base.errors import FotiaError
 from fotia.detection.dataset.folds import open_folds
 from fotia.detection.dataset.patches import cut_patches, patch_corners
@@ -66,12 +66,35 @@ def test_a_patch_is_a_scene_with_its_sun_and_its_place(patch_folder, six_fires):
     assert np.array_equal(mask, detect(six_fires, "murphy").sel(x=mask.x, y=mask.y))
 
 
+def test_the_overlap_follows_the_size(tmp_path):
+    scene = write_raster(tmp_path / "scene.tif", burning((128, 700), [(64, 70), (64, 620)]))
+    table = cut_patches(scene, tmp_path / "patches", size=128, folds=2)
+    assert sorted(table["column"])[:3] == [0, 18, 36]
+
+
+def test_activefires_names_for_masks_and_fire_free_patches_where_a_rule_errs(tmp_path):
+    (tmp_path / "masks").mkdir()
+    scene = write_raster(tmp_path / f"{PRODUCT}_p00847.tif", burning((240, 390), SIX_FIRES))
+    label = detect(scene).values
+    label[:, 300:] = 0
+    write_raster(tmp_path / "masks" / f"{PRODUCT}_v1_p00847.tif", label)
+    write_raster(tmp_path / "masks" / f"{PRODUCT}_Voting_p00847.tif", 0 * label)
+    options = {"labels": tmp_path / "masks", "size": 64, "overlap": 0, "folds": 4, "fire_free": 2}
+    table = cut_patches(scene, tmp_path / "patches", **options)
+    assert (table.groupby("fold")["fire_pixels"].sum() > 0).all()
+    free = table[table["fire_pixels"] == 0].sort_values("row")
+    for patch, (row, column) in zip(free.itertuples(), [(40, 340), (190, 340)], strict=True):
+        assert 0 <= row - patch.row < 64 and 0 <= column - patch.column < 64
+
+
 def test_too_few_fires_and_a_taken_folder_are_refused(run, product, patch_folder, tmp_path):
     small = ["--size", 64, "--overlap", 32]
     assert "too few for 5 folds" in run("detection", "patches", product, *small, "--out", "new", fails=True)
     assert "given twice" in run("detection", "patches", product, product, *small, "--out", "new", fails=True)
     assert "too small" in run("detection", "patches", product, "--out", "new", fails=True)
-    assert "overlap by at most 60" in run("detection", "patches", product, "--size", 64, "--out", "new", fails=True)
+    assert "overlap by at most 60" in run(
+        "detection", "patches", product, "--size", 64, "--overlap", 61, "--out", "new", fails=True
+    )
     assert not (tmp_path / "new").exists()
     assert "already exists" in run("detection", "patches", product, "--out", patch_folder, fails=True)
 
@@ -80,7 +103,7 @@ def test_too_few_fires_and_a_taken_folder_are_refused(run, product, patch_folder
 def test_land8fires_layout_loads(patch_folder, tmp_path, layout):
     ours = open_folds(patch_folder)
     for patch in ours.patches:
-        fold = tmp_path / "kfolds" / f"kfold{patch.fold}"
+        fold = tmp_path / "dataset" / "kfolds" / f"kfold{patch.fold}"
         fold.mkdir(parents=True, exist_ok=True)
         Image.fromarray(read_band(patch.mask) * 255).save(fold / f"{patch.name}.png")
         shutil.copy(patch.image, fold / f"{patch.name}.TIF")
@@ -96,6 +119,15 @@ def test_land8fires_layout_loads(patch_folder, tmp_path, layout):
     with theirs.patches[-1].open() as (scene, label):
         assert np.array_equal(label, read_band(ours.patches[-1].mask))
         assert np.array_equal(scene.read([1], scene.frame.everything)[0], read_band(ours.patches[-1].image))
+
+
+def test_a_patchs_name_holds_no_folder_where_backslashes_part_them(patch_folder, tmp_path):
+    patch = open_folds(patch_folder).patches[0]
+    (tmp_path / "kfold1").mkdir()
+    for kind, file in (("images", patch.image), ("masks", patch.mask)):
+        with ZipFile(tmp_path / "kfold1" / f"{kind}.zip", "w") as archive:
+            archive.write(file, f"{kind}\\{patch.name}.tif")
+    assert [found.name for found in open_folds(tmp_path).patches] == [patch.name]
 
 
 def test_broken_folds_are_refused(patch_folder, tmp_path):

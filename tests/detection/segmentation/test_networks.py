@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits
@@ -6,9 +7,11 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from benchmarks.synthetic_landsat import write_raster
 from fotia.base.errors import FotiaError
 from fotia.detection.dataset.folds import open_folds
-from fotia.detection.detector import detect
+from fotia.detection.detector import detect, fire_probability
 from fotia.detection.landsat.scene import open_scene
+from fotia.detection.scoring import score_detection
 from fotia.detection.segmentation import training
+from fotia.detection.segmentation.hardware import freeze_unused, scoring_device, usable_hardware
 from fotia.detection.segmentation.losses import pixel_loss
 from fotia.detection.segmentation.model import Segmenter, network_input
 from fotia.detection.segmentation.networks import build_network
@@ -16,9 +19,10 @@ from fotia.detection.segmentation.training import train_segmenter
 from fotia.detection.settings import NETWORKS, Design, Loss, SegmenterSettings
 from fotia.detection.study.trials import score_segmenter
 from fotia.learning.bundle import open_bundle
+from fotia.learning.settings import Hardware
 from tests.detection.scenes import burning, read_band
 
-TINY = SegmenterSettings(size="tiny", tile=64, batch_size=4, learning_rate=0.01)
+TINY = SegmenterSettings(size="tiny", tile=64, batch_size=4, learning_rate=0.01, validation_fold="none")
 
 
 def write_patch(fold, name, numbers, label):
@@ -62,7 +66,7 @@ def test_the_unet_finds_single_pixels(run, tmp_path):
     numbers[6][label] = 50_000
     write_patch(tmp_path / "data" / "kfold1", "specks", numbers, label)
     write_patch(tmp_path / "data" / "kfold1", "cut-short", numbers[:, :40], label[:40])
-    options = ["--size", "tiny", "--tile", 64, "--batch-size", 2, "--learning-rate", 0.02, "--steps", 80]
+    options = ["--size", "tiny", "--batch-size", 2, "--learning-rate", 0.02, "--steps", 80]
     run("detection", "train", "--data", "data", "--out", "model", "--loss", "focal", "--gamma", 0.5, *options)
 
     scene, expected = burning((100, 150), []), np.zeros((100, 150), np.uint8)
@@ -70,6 +74,19 @@ def test_the_unet_finds_single_pixels(run, tmp_path):
     scene[:, :, 120:], expected[:, 120:] = 0, 255
     run("detect", write_raster(tmp_path / "scene.tif", scene), "--method", "model", "--out", "mask.tif")
     assert np.array_equal(read_band("mask.tif"), expected)
+
+    probability = fire_probability("scene.tif", "model").values
+    assert np.array_equal(read_band("mask_probability.tif"), np.nan_to_num(100 * probability, nan=255).astype(int))
+    assert pd.read_csv("mask.csv")["confidence"].tolist() == (100 * probability[expected == 1]).astype(int).tolist()
+    strict = round(float(np.median(probability[expected == 1])), 2)
+    assert np.array_equal(detect("scene.tif", "model", threshold=strict) == 1, probability > strict)
+    (tmp_path / "labels").mkdir()
+    write_raster(tmp_path / "labels" / "scene.tif", expected)
+    swept = score_detection("scene.tif", labels="labels", methods="model").thresholds.set_index("threshold")
+    assert swept.loc[strict, "tp"] == (probability >= strict).sum()
+    assert swept.loc[0.5, "f1"] == 100
+    run("detect", "scene.tif", "--out", "mask.tif", "--overwrite")
+    assert not (tmp_path / "mask_probability.tif").exists()
 
 
 @pytest.mark.parametrize("shape", [(300, 420), (50, 200), (128, 128)])
@@ -98,7 +115,7 @@ def test_tiles_that_disagree_fade_into_each_other(tmp_path):
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(patch_folder, tmp_path, monkeypatch):
-    recipe = TINY.updated(network="fcn", steps=7, steps_per_checkpoint=3)
+    recipe = TINY.updated(network="fcn", steps=7, steps_per_checkpoint=3, batch_size=2, validation_fold=1)
     unbroken = train_segmenter(patch_folder, tmp_path / "unbroken", recipe)
     steps = []
 
@@ -114,19 +131,100 @@ def test_an_interrupted_run_resumes_to_the_same_weights(patch_folder, tmp_path, 
     resumed = train_segmenter(patch_folder, tmp_path / "resumed", recipe)
     assert len(steps) == 5 + 4
     assert open_bundle(resumed, "detection").hash == open_bundle(unbroken, "detection").hash
+    curve = pd.read_csv(resumed / "curve.csv")
+    assert curve.equals(pd.read_csv(unbroken / "curve.csv"))
+    assert curve["step"].tolist() == [*range(1, 8)] and curve["validation_loss"].nunique() == 7
 
 
 def test_the_test_fold_is_never_read_in_training(patch_folder, tmp_path, monkeypatch):
     folds, read = open_folds(patch_folder), set()
     opening = type(folds.patches[0]).open
     monkeypatch.setattr(type(folds.patches[0]), "open", lambda patch: read.add(patch.fold) or opening(patch))
-    train_segmenter(folds, tmp_path / "model", TINY.updated(steps=3, batch_size=16), test_fold=2)
-    assert read == {1, 3, 4, 5}
+    monkeypatch.setattr(
+        training, "validate", lambda _, batches, __: {"validation_loss": 1, "validation_f1": batches.patches[0].fold}
+    )
+    model = train_segmenter(
+        folds, tmp_path / "model", TINY, test_fold=2, steps=3, batch_size=16, validation_fold="auto"
+    )
+    assert read == {1, 3, 4}
+    assert set(pd.read_csv(model / "curve.csv")["validation_f1"]) == {5}
+
+
+def test_training_starts_from_a_stored_model(patch_folder, tmp_path):
+    first = train_segmenter(patch_folder, tmp_path / "first", TINY, bands="6,7", steps=2, seed=1)
+    options = {"start_from": first, "steps": 1, "batch_size": 2, "learning_rate": 1e-9, "validation_fold": "none"}
+    bundles = [
+        open_bundle(model, "detection")
+        for model in (first, train_segmenter(patch_folder, tmp_path / "second", **options))
+    ]
+    assert bundles[0].model == bundles[1].model
+    torch.testing.assert_close(*(bundle.weights(0)["network.head.weight"] for bundle in bundles))
+    with pytest.raises(FotiaError, match="has network unet"):
+        train_segmenter(patch_folder, tmp_path / "third", network="fcn", **options)
+    with pytest.raises(FotiaError, match="was trained on fold 2"):
+        train_segmenter(patch_folder, tmp_path / "third", test_fold=2, **options)
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_each_network_takes_an_encoders_weights_and_only_when_asked(network, monkeypatch):
+    import timm
+
+    create, fetched = timm.create_model, []
+
+    def from_the_hub(name, pretrained=False, **options):
+        model = create(name, **options)
+        if pretrained:
+            fetched.append(model)
+        return model
+
+    monkeypatch.setattr(timm, "create_model", from_the_hub)
+    design = Design(network=network, size="tiny", bands="6,7", tile=64, encoder="timm/test_resnet.r160_in1k")
+    build_network(design)
+    assert not fetched
+    built = build_network(design, pretrained=True)
+    for weight in fetched[0].parameters():
+        assert any(own.shape == weight.shape and own.equal(weight) for own in built.parameters())
+    assert built.training and built(torch.zeros(2, 2, 64, 64)).shape == (2, 64, 64)
+
+
+def test_bad_encoders_are_refused():
+    with pytest.raises(FotiaError, match="hub name"):
+        Design.of({"encoder": "timm/local-dir:elsewhere"})
+    with pytest.raises(FotiaError, match="cannot be built on the encoder timm/nonesuch"):
+        build_network(Design(encoder="timm/nonesuch"), pretrained=True)
+
+
+def test_mask2former_trains_under_ddp(tmp_path):
+    def two_steps(network):
+        parallel = torch.nn.parallel.DistributedDataParallel(network)
+        for _ in range(2):
+            parallel(image).sum().backward()
+
+    image = torch.randn(2, 3, 64, 64)
+    plain, frozen = (build_network(Design(network="mask2former", size="tiny")) for _ in range(2))
+    freeze_unused(frozen, image)
+    torch.distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)
+    try:
+        two_steps(frozen)
+        with pytest.raises(RuntimeError, match="unused_parameters"):
+            two_steps(plain)
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+def test_a_model_is_tested_on_the_gpu_that_trained_it_and_apples_is_not_taken_unasked(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert [scoring_device(Hardware(devices=devices)) for devices in ([2], "3,1", 2)] == ["cuda:2", "cuda:3", "cuda:0"]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert usable_hardware(Hardware(), "pspnet").accelerator == "cpu"
+    with pytest.raises(FotiaError, match="accelerator: cpu"):
+        usable_hardware(Hardware(accelerator="gpu"), "upernet")
 
 
 def test_bad_training_and_bad_models_are_refused(patch_folder, product, tmp_path, monkeypatch):
     with pytest.raises(FotiaError, match="Lower --tile"):
-        train_segmenter(patch_folder, tmp_path / "model", SegmenterSettings())
+        train_segmenter(patch_folder, tmp_path / "model", tile=256)
     with pytest.raises(FotiaError, match="diverged"):
         train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=4, learning_rate=1e30))
     model = train_segmenter(patch_folder, tmp_path / "model", TINY.updated(steps=1))

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -67,6 +68,17 @@ def test_a_study_that_is_stopped_goes_on_and_writes_its_tables(run, patch_folder
     assert f"| schroeder | {np.mean(by_fold['f1']):.2f} ± {np.std(by_fold['f1'], ddof=1):.2f} |" in printed
     assert "labels from the murphy rule" in printed and "| unet | 94.49 ± 1.42 |" in printed
     assert all(Image.open(f"study/{name}.png").width > 500 for name in ("methods", "losses", "bands", "fire-pixels"))
+
+
+def test_the_figure_has_the_largest_fire_even_if_the_stored_trials_do_not(patch_folder, tmp_path, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("fotia.detection.study.comparisons.draw_side_by_side", lambda *shown: drawn.append(shown[:2]))
+    detection_study(patch_folder, tmp_path / "study", methods="murphy")
+    for trial in (tmp_path / "study" / "runs").iterdir():
+        trial.write_text(json.dumps(json.loads(trial.read_text()) | {"examples": {}}))
+    detection_study(patch_folder, tmp_path / "study", methods="murphy")
+    assert drawn[0] == drawn[1]
+    assert drawn[0][0][-1].fire_pixels == pd.read_csv(patch_folder / "patches.csv")["fire_pixels"].max()
 
 
 def test_a_study_keeps_off_the_results_of_another(run, patch_folder, tmp_path):
