@@ -1,5 +1,5 @@
-# The Land8Fire paper's three comparisons, with its recipe. They need a GPU.
-#   fotia detection study --config configs/land8fire.yaml --data Land8Fire/kfolds --out land8fire
+# The Land8Fire paper's three comparisons, with the settings that it states; the rest are inferred. They need a GPU.
+#   fotia detection study --config configs/land8fire.yaml --data Land8Fire/dataset/kfolds --out land8fire
 detection:
   train:
     network: unet
