@@ -1,5 +1,6 @@
 """What `fotia detect` writes: a scene's files, or a folder of many scenes with one table of all their points."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,6 +12,7 @@ from fotia.base.options import lists_options
 from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.detection.detector import Detector, detector_of
+from fotia.detection.landsat.names import parse_name
 from fotia.detection.landsat.rasters import open_raster
 from fotia.detection.landsat.scene import LandsatScene, open_scene
 from fotia.detection.landsat.search import Scenes, find_scenes, scene_stem
@@ -58,7 +60,7 @@ def write_detection(
 def _write_scene(detector: Detector, scene: LandsatScene, out: Path, overwrite: bool) -> "pd.DataFrame":
     if out.resolve() in {Path(raster.name).resolve() for raster in scene.rasters}:
         raise FotiaError(f"{out} is the scene itself. Choose another name for the mask.")
-    paths = [out, *map(out.with_suffix, (".geojson", ".png", ".csv"))]
+    paths = [out, out.with_suffix(".geojson"), out.with_suffix(".png"), _points_of(out)]
     probabilities = out.with_stem(out.stem + _PROBABILITY)
     with claimed([*paths, probabilities] if detector.model else paths, overwrite) as write:
         found = detector.find(scene)
@@ -82,6 +84,11 @@ def _write_scene(detector: Detector, scene: LandsatScene, out: Path, overwrite: 
         if not detector.model and _is_stale_probability(probabilities):
             probabilities.unlink()
     return clusters.table
+
+
+def _points_of(mask: Path) -> Path:
+    """Not plainly fires.csv, which may well be the user's own table of fires."""
+    return mask.with_name(f"{mask.stem}_points.csv")
 
 
 def _is_stale_probability(path: Path) -> bool:
@@ -119,6 +126,7 @@ def detect_scenes(
 
     out = Path(out)
     paths = find_scenes(scenes)
+    _require_distinct_names(paths)
     detector = detector_of(method, settings, options)
     failures = []
     with exclusive(out):
@@ -132,7 +140,7 @@ def detect_scenes(
                 outcome = _add_scene(detector, path, out, overwrite)
             except OutsideAreaError:
                 outcome = "outside the area"
-            except FotiaError as error:
+            except (FotiaError, OSError) as error:
                 outcome = f"failed. {error}"
                 failures.append(f"{path}: {error}")
             log.info("Scene %d of %d, %s: %s", number, len(paths), path.name, outcome)
@@ -142,6 +150,13 @@ def detect_scenes(
     if points is None:
         raise FotiaError("The scenes lie outside the area, which is given as west,south,east,north.")
     return points
+
+
+def _require_distinct_names(paths: list[Path]) -> None:
+    """A scene is known by its name. Only a product's identifier says that two files of one name are one scene."""
+    names = Counter(scene_stem(path) for path in set(paths) if path.suffix.lower() in (".tif", ".tiff"))
+    if shared := [name for name, count in names.items() if count > 1 and not parse_name(name)]:
+        raise FotiaError(f"Several scenes are named {listed(shared)}. Give each a name of its own.")
 
 
 def _masks_in(out: Path) -> dict[str, Path]:
@@ -178,7 +193,7 @@ def _add_scene(detector: Detector, path: Path, out: Path, overwrite: bool) -> st
             return "done before"
         if detector.settings.sun_elevation is None:
             scene = scene.with_sun_assumed()
-        clusters = _write_scene(detector, scene, mask, overwrite=True)
+        clusters = _write_scene(detector, scene, mask, overwrite)
     return f"{clusters['pixels'].sum()} fire pixels in {len(clusters)} clusters"
 
 
@@ -193,10 +208,13 @@ def _gather_points(out: Path, persistent_days: int) -> "pd.DataFrame":
     tables = []
     for mask in _masks_in(out).values():
         with explaining(f"Cannot read the points of {mask}; remove it to detect again", OSError, ValueError):
-            tables.append(pd.read_csv(mask.with_suffix(".csv"), dtype=texts))
+            tables.append(pd.read_csv(_points_of(mask), dtype=texts))
     points = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     with explaining(f"A table of points in {out / SCENES_FOLDER} is damaged", KeyError, ValueError):
         placed = points.dropna(subset=["longitude", "latitude", "acq_date"])
+        # Neighbouring scenes of a pass overlap, and a scene may have been processed twice.
+        points = points.drop(placed.index[placed.duplicated(["longitude", "latitude", "acq_date", "satellite"])])
+        placed = placed[placed.index.isin(points.index)]
         lon, lat = placed[["longitude", "latitude"]].to_numpy(float).T
         days = placed["acq_date"].to_numpy(object).astype("datetime64[D]")
     points.loc[placed.index[is_persistent(lon, lat, days, persistent_days)], "type"] = STATIC_SOURCE

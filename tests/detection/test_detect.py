@@ -182,7 +182,7 @@ def test_a_run_that_dies_among_its_renames_leaves_no_stale_mask_and_can_be_repea
     with monkeypatch.context() as dying, pytest.raises(SystemExit):
         dying.setattr(Path, "replace", lambda draft, path: sys.exit() if path == out else replace(draft, path))
         write_detection(product, out, overwrite=True)
-    assert sorted(path.name for path in tmp_path.glob("mask.*")) == ["mask.csv", "mask.geojson", "mask.png"]
+    assert sorted(path.name for path in tmp_path.glob("mask.*")) == ["mask.geojson", "mask.png"]
     assert write_detection(product, out)["pixels"].sum() == (read_band(out) == 1).sum()
 
 

@@ -21,7 +21,7 @@ def write_pass(folder, day, places):
 
 def test_points_lie_on_the_fire_pixels_with_the_rules_that_agree(run, product):
     run("detect", product, "--method", "vote", "--out", "fires.tif")
-    points = pd.read_csv("fires.csv")
+    points = pd.read_csv("fires_points.csv")
     x, y = Transformer.from_crs(4326, CRS, always_xy=True).transform(points["longitude"], points["latitude"])
     mask = detect(product, "vote")
     rows, columns = np.nonzero(mask.values == 1)
@@ -52,6 +52,15 @@ def test_a_later_run_skips_what_is_done_and_marks_persistent_heat(run, tmp_path,
     assert set(detect_scenes("in", "season", "murphy", overwrite=True)["method"]) == {"murphy"}
     assert "already exists" in run("detect", "in", "--out", "in", fails=True)
     assert "must name a folder" in run("detect", "in", "--out", "one.tif", fails=True)
+
+
+def test_a_scene_processed_twice_has_its_points_once_and_namesakes_are_refused(tmp_path):
+    scenes = [write_raster(tmp_path / f"{PRODUCT.replace('T1', tier)}.tif", burning()) for tier in ("RT", "T1")]
+    assert len(detect_scenes(scenes, tmp_path / "out")) == detect(scenes[0]).sum() > 0
+    (tmp_path / "other").mkdir()
+    namesakes = [write_raster(folder / "stack.tif", burning()) for folder in (tmp_path, tmp_path / "other")]
+    with pytest.raises(FotiaError, match="Several scenes are named stack"):
+        detect_scenes(namesakes, tmp_path / "out")
 
 
 def test_an_area_gives_the_whole_scenes_answer_even_where_it_cuts_a_fire(run, tmp_path):

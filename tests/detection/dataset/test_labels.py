@@ -2,6 +2,7 @@ import geopandas as gpd
 import numpy as np
 import pytest
 import rasterio
+import rasterio.shutil
 import shapely
 from affine import Affine
 from PIL import Image
@@ -144,6 +145,19 @@ def test_what_a_label_does_not_cover_is_unknown(scene, tmp_path):
         read_label(untagged, scene)
     assert np.array_equal(read_label(untagged, scene, Marks(["1"])), expected)
     assert np.array_equal(read_label(untagged, scene, Marks(["1", "255"])), expected > 0)
+
+
+@pytest.mark.parametrize("ending", ["tif", "png", "geojson", "gpkg", "shp"])
+def test_a_label_leads_to_no_other_file(scene, tmp_path, ending):
+    gpd.GeoSeries([shapely.box(600_000, 4_399_940, 600_090, 4_400_000)], crs=CRS).to_file(tmp_path / "other.gpkg")
+    pointer = tmp_path / f"label.{ending}"
+    if ending in ("tif", "png"):
+        rasterio.shutil.copy(write_raster(tmp_path / "other.tif", LABEL), pointer, driver="VRT")
+    else:
+        layer = f'<OGRVRTLayer name="other"><SrcDataSource>{tmp_path}/other.gpkg</SrcDataSource></OGRVRTLayer>'
+        pointer.write_text(f"<OGRVRTDataSource>{layer}</OGRVRTDataSource>")
+    with pytest.raises(FotiaError, match=pointer.name):
+        read_label(pointer, scene)
 
 
 def test_what_is_not_this_scenes_label_is_refused(scene, tmp_path):

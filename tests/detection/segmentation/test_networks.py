@@ -77,7 +77,9 @@ def test_the_unet_finds_single_pixels(run, tmp_path):
 
     probability = fire_probability("scene.tif", "model").values
     assert np.array_equal(read_band("mask_probability.tif"), np.nan_to_num(100 * probability, nan=255).astype(int))
-    assert pd.read_csv("mask.csv")["confidence"].tolist() == (100 * probability[expected == 1]).astype(int).tolist()
+    assert (
+        pd.read_csv("mask_points.csv")["confidence"].tolist() == (100 * probability[expected == 1]).astype(int).tolist()
+    )
     strict = round(float(np.median(probability[expected == 1])), 2)
     assert np.array_equal(detect("scene.tif", "model", threshold=strict) == 1, probability > strict)
     (tmp_path / "labels").mkdir()

@@ -40,7 +40,9 @@ def test_the_parts_of_a_scene_give_the_cube_of_the_whole(build, tmp_path, strips
     for left, right in strips:
         mosaic[:, left:right] |= read_band(tmp_path / f"part{left}.tif")
     assert np.array_equal(fires_of(build, "part*.tif"), per_cell(mosaic))
-    assert np.array_equal(fires_of(build, "whole.csv", "firms") > 0, per_cell(read_band(tmp_path / "whole.tif")) > 0)
+    assert np.array_equal(
+        fires_of(build, "whole_points.csv", "firms") > 0, per_cell(read_band(tmp_path / "whole.tif")) > 0
+    )
 
 
 def test_a_label_stands_for_the_draft_beside_it(build, tmp_path):
