@@ -40,9 +40,10 @@ def parse_body(text: bytes, start: int, separator: str, width: int, places: Sequ
     """The columns at these places from `start` on, and each row's `flaw`. Rows count from 1, empty ones too."""
     limits.refuse_above(_MOST_COLUMNS, width, "columns in a table")
     body = memoryview(text)[start:]
-    if text.find(b'"', start) >= 0:
+    is_quoted = text.find(b'"', start) >= 0
+    if is_quoted:
         body = memoryview(_without_stray_quotes(text[start:], separator.encode(), width))
-    regular, ragged = _parse(body, separator, width, places)
+    regular, ragged = _parse(body, separator, width, places, is_quoted)
     count = len(regular) + sum(map(len, ragged.values()))
     limits.refuse_above(MOST_ROWS, count, "rows in a table")
     regular.index = pd.RangeIndex(1, count + 1).delete([number - 1 for rows in ragged.values() for number in rows])
@@ -64,7 +65,7 @@ def no_flaws(count: int) -> pd.Categorical:
 
 
 def _parse(
-    text: memoryview, separator: str, width: int, places: Sequence[int]
+    text: memoryview, separator: str, width: int, places: Sequence[int], is_quoted: bool = True
 ) -> tuple[pd.DataFrame, dict[int, dict[int, str]]]:
     """The rows of this width, and the text of the others by their width and number."""
     ragged: dict[int, dict[int, str]] = defaultdict(dict)
@@ -80,7 +81,7 @@ def _parse(
             pyarrow.csv.ReadOptions(use_threads=is_regular, column_names=list(map(str, range(width)))),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=is_quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if is_regular else set_aside,
             ),

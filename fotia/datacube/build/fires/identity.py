@@ -1,7 +1,8 @@
 """Which records are versions of one fire, and which version stands.
 
 Records from the cube's ledger have the `row` -1, and are distinct fires among themselves. One that `was_covered` is of
-a day that the new edition of its file speaks for.
+a day that the new edition of its file speaks for. One that `is_reread` from its file only shows how many fires its
+place has.
 """
 
 import numpy as np
@@ -28,18 +29,12 @@ def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.Dat
     records = records.assign(version=_versions(records))
     records = records.iloc[np.lexsort((-records["row"], -records["version"]))]
     records = _without_cut_copies(records)
-    is_alone = records["version"].nunique() == 1
-    if not is_alone:
-        source = records["version"].where(records["row"] >= 0, -1)
-        on_day = _numbered(records, ["day", "sensor", *_PLACE])
-        records = records.assign(source=source, on_day=on_day)
-        records["at_minute"] = _numbered(records, ["on_day", "minute"])
-        for group in "on_day", "at_minute":
-            records[f"count_{group}"] = records.groupby([group, "source"], sort=False)["day"].transform("size")
+    if records["version"].nunique() <= 1 and not records["is_reread"].any():
+        return _latest_by_id(records, trusted_ids, in_parts)[0]
+    records = _with_places_counted(records.sort_values("is_reread", ascending=False, kind="stable"))
+    records = records[~records["is_reread"]]
     before = records
     records, are_ids_unique = _latest_by_id(records, trusted_ids, in_parts)
-    if is_alone:
-        return records
     has_id = (records["id"] != "") & are_ids_unique
     records = _latest_by_place(records, "at_minute", has_id)
     records = _latest_by_place(records, "on_day", has_id[records.index] | (records["minute"] >= 0))
@@ -52,8 +47,15 @@ def _versions(records: pd.DataFrame) -> pd.Series:
     return records.assign(is_read=records["row"] >= 0).groupby(order).ngroup()
 
 
-def _numbered(records: pd.DataFrame, columns: list[str]) -> pd.Series:
-    return records.groupby(columns, sort=False, dropna=False).ngroup()
+def _with_places_counted(records: pd.DataFrame) -> pd.DataFrame:
+    """Number each place on a day, and at a minute. It has as many seats as any one file has rows there."""
+    records = records.assign(source=records["version"].where(records["row"] >= 0, -1))
+    for group, facts in ("on_day", ["day", "sensor", *_PLACE]), ("at_minute", ["on_day", "minute"]):
+        records[group] = records.groupby(facts, sort=False, dropna=False).ngroup()
+        counts = records.groupby([group, "source"], sort=False)["day"].transform("size")
+        records[f"seats_{group}"] = counts.groupby(records[group], sort=False).transform("max")
+        records[f"copy_{group}"] = records.groupby([group, "source", "hectares"], sort=False).cumcount()
+    return records
 
 
 def _without_superseded_detections(records: pd.DataFrame) -> pd.DataFrame:
@@ -77,15 +79,17 @@ def _without_cut_copies(records: pd.DataFrame) -> pd.DataFrame:
                 f"{whole:.10g}".startswith(f"{part:.10g}") for whole, part in zip(other, last[numbers], strict=True)
             ):
                 cut.append(label)
-    return records.drop(cut)
+    return records.drop(cut) if cut else records
 
 
 def _latest_by_id(records: pd.DataFrame, trusted: bool, in_parts: bool) -> tuple[pd.DataFrame, bool]:
     """Also whether the ids tell fires apart, as row numbers do not."""
-    shared = records[(records["id"] != "") & records.duplicated("id", keep=False)]
+    codes, distinct = pd.factorize(records["id"])
+    is_shared = (np.bincount(codes)[codes] > 1) & (distinct != "")[codes]
+    shared = records[is_shared]
     if shared.empty:
         return records, True
-    shared = shared.assign(id=pd.factorize(shared["id"])[0], node=np.arange(len(shared)))
+    shared = shared.assign(id=codes[is_shared], node=np.arange(len(shared)))
     by_day = _neighbours(shared, ["day", *_PLACE])
     by_day = by_day[by_day["days"] <= _MOST_DAYS_MOVED]
     by_place = _neighbours(shared, [*_PLACE, "day"])
@@ -126,14 +130,12 @@ def _neighbours(shared: pd.DataFrame, order: list[str]) -> pd.DataFrame:
 
 
 def _latest_by_place(records: pd.DataFrame, group: str, is_distinct: pd.Series) -> pd.DataFrame:
-    """A place and time has as many fires as any one file gives it. The latest rows fill those seats."""
+    """The latest rows fill a place's seats. A mere copy of a later row takes none."""
     is_shared = records.duplicated(group, keep=False)
     shared = records[is_shared].assign(is_distinct=is_distinct[is_shared])
-    seats = shared.groupby(group)[f"count_{group}"].transform("max")
-    shared["copy"] = shared.groupby([group, "hectares", "source"]).cumcount()
     shared = shared.sort_values("is_distinct", ascending=False, kind="stable")
-    candidates = shared[shared["is_distinct"] | ~shared.duplicated([group, "hectares", "copy"])]
-    is_seated = candidates["is_distinct"] | (candidates.groupby(group).cumcount() < seats[candidates.index])
+    candidates = shared[shared["is_distinct"] | ~shared.duplicated([group, "hectares", f"copy_{group}"])]
+    is_seated = candidates["is_distinct"] | (candidates.groupby(group).cumcount() < candidates[f"seats_{group}"])
     return records.drop(shared.index.difference(candidates.index[is_seated]))
 
 

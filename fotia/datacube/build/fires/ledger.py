@@ -33,6 +33,8 @@ class Ledger:
         # Days that files' names have stated, in the rows' time zone. A day of the region may need two of them.
         self.stated = np.empty(0, int)
         self.stamps: dict[int, float] = {}
+        # Inherited days on which some cells are unknown.
+        self.partly_known: list[int] = []
         self._name = name
         self._cells = [*grid.shape, *(float(f"{edge:.5g}") for edge in grid.bounds)]
         self._old = old
@@ -50,12 +52,14 @@ class Ledger:
         """The burning cells that the cube holds on a day, as records."""
         assert self._old
         layer = self._old.read(self._name, date_of(day)).ravel()
+        if np.isnan(layer).any():
+            self.partly_known.append(day)
         cells = np.flatnonzero(layer > 0)
         return as_records(
             len(cells), day=day, written=day, stage=INHERITED, cell=cells, amount=layer[cells].astype(float)
         )
 
-    def save(self, records: pd.DataFrame, covered: np.ndarray, stated: np.ndarray) -> None:
+    def save(self, records: pd.DataFrame, covered: set[int], stated: np.ndarray) -> None:
         """Called after the cube is written. A run killed in between leaves days that are inherited next time."""
         about = {
             "format_version": FORMAT_VERSION,

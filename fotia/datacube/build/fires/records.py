@@ -251,7 +251,8 @@ def _burnt_areas(path: Path, settings: BurntAreas, grid: Grid) -> _Fires:
     is_on_grid = np.array([len(cells) > 0 for cells in outlines], bool)
     rows.reject(~is_on_grid, "outside the grid")
     points = shapely.point_on_surface(np.where(is_drawn, shapes.to_numpy(), None))
-    x, y = shapely.get_x(points), shapely.get_y(points)
+    x = shapely.get_x(points)
+    y = shapely.get_y(points)
     to_degrees = Transformer.from_crs(shapes.crs, WGS84, always_xy=True).transform
     degrees = np.where(is_drawn, to_degrees(x, y), np.nan)
     held = {"outline": outlines, "amount": 1.0}

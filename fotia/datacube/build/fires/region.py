@@ -9,6 +9,7 @@ from fotia.base.errors import FotiaError
 from fotia.datacube.grid import Grid
 
 _ENOUGH_ON_THE_GRID = 10
+_NEARLY_NONE = 0.1
 _OUTLYING_SHARE = 0.02
 _FAR_DEGREES = 3
 
@@ -23,7 +24,7 @@ def is_about_grid(
     is_placed = ~np.isnan(degrees).any(axis=0)
     hits = on_grid.sum()
     if hits >= is_placed.sum() / 2:
-        return bool(is_placed.sum() >= len(is_placed) / 10)
+        return bool(is_placed.sum() >= _NEARLY_NONE * len(is_placed))
     swapped_hits = (grid.locate(*swapped())[0] >= 0).sum()
     is_surrounded = _degrees_away(degrees[:, is_placed], grid) == 0
     is_impossible = (np.abs(degrees[1, is_placed]) > 90).mean() > 0.5
@@ -32,7 +33,8 @@ def is_about_grid(
             f"Only {hits:,} of the {is_placed.sum():,} fires of {path} are on the grid. "
             "Are longitude and latitude swapped, or in another `crs`?"
         )
-    return bool(is_surrounded or hits >= max(_ENOUGH_ON_THE_GRID, _OUTLYING_SHARE * is_placed.sum() / 2))
+    share = hits / is_placed.sum()
+    return bool(is_surrounded or share > _NEARLY_NONE or hits >= _ENOUGH_ON_THE_GRID and share >= _OUTLYING_SHARE / 2)
 
 
 def is_far_from_grid(degrees: np.ndarray, grid: Grid) -> bool:
@@ -42,8 +44,7 @@ def is_far_from_grid(degrees: np.ndarray, grid: Grid) -> bool:
 
 def _degrees_away(degrees: np.ndarray, grid: Grid) -> float:
     """From the box that holds the bulk of the places to the grid's."""
-    if not np.isfinite(degrees).all():
-        degrees = np.nan_to_num(degrees, posinf=0, neginf=0)
+    degrees = np.nan_to_num(degrees, posinf=0, neginf=0)
     height, width = grid.shape
     lon, lat = grid.lonlat([height // 2, 0, 0, -1, -1], [width // 2, 0, -1, 0, -1])
     outlying = int(np.ceil(_OUTLYING_SHARE * degrees.shape[1])) if degrees.shape[1] > 4 else 0

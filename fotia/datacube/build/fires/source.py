@@ -39,34 +39,27 @@ class ListedFires:
         spoken_for = _covered(listings, within(self._stated, settings.timezone, clock), settings, not ledger.stamps)
 
         replaced = day_numbers(parse_days(settings.replace))
-        ledgers_fires = tally.by_day(ledger.records)
-        unexplained = [day for day, held in ledger.stamps.items() if not _adds_up(ledgers_fires, day, held)]
+        stored_fires = tally.by_day(ledger.records)
+        unexplained = np.setdiff1d(_not_adding_up(stored_fires, ledger.stamps), replaced)
         stored = ledger.records[~ledger.records["day"].isin([*unexplained, *replaced])]
-        fires = self._joined(stored[stored["stage"] != INHERITED], listings)
-        self._fires = tally.by_day(fires)
-        lost = [
-            day for day in np.setdiff1d(unexplained, replaced) if not _adds_up(self._fires, day, ledger.stamps[day])
-        ]
-        inherited = pd.concat([stored[stored["stage"] == INHERITED], *map(ledger.inherit, lost)], ignore_index=True)
-        self._records = fires
-        if len(inherited):
-            # Detections add up over downloads, whereas an incident's row is the last word on it.
-            revised = spoken_for[:0] if isinstance(settings, Firms) else spoken_for
-            inherited = tally.still_inherited(inherited, fires, revised, grid.shape[1])
-            self._records = pd.concat([fires, inherited], ignore_index=True)
-            self._fires = tally.by_day(self._records)
+        self._records = self._joined(stored[stored["stage"] != INHERITED], listings)
+        self._fires = tally.by_day(self._records)
+        lost = _not_adding_up(self._fires, {day: ledger.stamps[day] for day in unexplained.tolist()})
+        self._inherit([stored[stored["stage"] == INHERITED], *map(ledger.inherit, lost)], spoken_for)
 
-        known = [day for day, held in ledger.stamps.items() if held != _stamp(ledgers_fires, day, is_covered=False)]
-        self._covered = np.union1d(spoken_for, np.setdiff1d([*ledger.covered, *known], replaced)).astype(int)
-        self._is_covered = set(self._covered.tolist())
-        glimpsed = fires["day"][(fires["sensor"] == OCCASIONAL_SENSOR) & (fires["amount"] > 0)]
-        days = {*self._is_covered, *ledger.stamps, *glimpsed.tolist()}
-        self.offers = {date_of(day): Offer(_stamp(self._fires, day, day in self._is_covered), 1) for day in days}
+        known = [
+            day for day, held in ledger.stamps.items() if not _is_partly_known(day, held, stored_fires, self._fires)
+        ]
+        known_before = np.setdiff1d([*ledger.covered, *np.setdiff1d(known, ledger.partly_known)], replaced)
+        self._covered = set(np.union1d(spoken_for, known_before).astype(int).tolist())
+        is_glimpse = (self._records["sensor"] == OCCASIONAL_SENSOR) & (self._records["amount"] > 0)
+        days = {*self._covered, *ledger.stamps, *self._records["day"][is_glimpse].tolist()}
+        self.offers = {date_of(day): Offer(_stamp(self._fires, day, day in self._covered), rank=1) for day in days}
         self.unused = [listing.rows.unused() for listing in listings]
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         number = int(day_numbers([day])[0])
-        layer = np.full(self._shape, 0 if number in self._is_covered else np.nan, np.float32)
+        layer = np.full(self._shape, 0 if number in self._covered else np.nan, np.float32)
         if number in self._fires:
             cells, amounts = self._fires[number]
             distinct, which = np.unique(cells, return_inverse=True)
@@ -77,14 +70,27 @@ class ListedFires:
         """Call it once the cube is written."""
         self._ledger.save(self._records, self._covered, self._stated)
 
+    def _inherit(self, cells: list[pd.DataFrame], spoken_for: np.ndarray) -> None:
+        """Keep what the cube holds of fires whose records are not known."""
+        inherited = pd.concat(cells, ignore_index=True)
+        if len(inherited):
+            # Detections add up over downloads, whereas an incident's row is the last word on it.
+            revised = spoken_for[:0] if isinstance(self._settings, Firms) else spoken_for
+            inherited = tally.still_inherited(inherited, self._records, revised, self._shape[1])
+            self._records = pd.concat([self._records, inherited], ignore_index=True)
+            self._fires = tally.by_day(self._records)
+
     def _joined(self, stored: pd.DataFrame, listings: list[Listing]) -> pd.DataFrame:
         # A file that is still there is read afresh, so that a corrected setting takes effect.
-        stored = stored[~stored["content"].isin([listing.content for listing in listings])]
+        stored = stored.assign(is_reread=stored["content"].isin([listing.content for listing in listings]))
+        is_joined = stored.groupby(["day", "cell"])["content"].transform("nunique") > 1
+        stored = stored[is_joined | ~stored["is_reread"]]
         stored = stored.assign(row=-1, open_ended=False, was_covered=False, listing=-1)
         for listing in listings:
             if (is_earlier := stored["file"] == listing.name).any():
                 _place_before(stored, is_earlier, listing, self._settings)
-        read = [listing.records.assign(was_covered=False, listing=number) for number, listing in enumerate(listings)]
+        fresh = {"was_covered": False, "is_reread": False}
+        read = [listing.records.assign(**fresh, listing=number) for number, listing in enumerate(listings)]
         records = pd.concat([part for part in [stored, *read] if len(part)] or [stored], ignore_index=True)
         fires = standing(records, bool(self._settings.id), in_parts=isinstance(self._settings, BurntAreas))
         _list_revised(records, fires, listings)
@@ -147,8 +153,14 @@ def _stamp(fires: _Fires, day: int, is_covered: bool) -> float:
     return stamp(*fires.get(day, ()), *([] if is_covered else ["unknown elsewhere"]))
 
 
-def _adds_up(fires: _Fires, day: int, held: float) -> bool:
-    return held == _stamp(fires, day, is_covered=True) or held == _stamp(fires, day, is_covered=False)
+def _not_adding_up(fires: _Fires, stamps: dict[int, float]) -> list[int]:
+    """The days that the cube did not make from just these fires."""
+    differing = (day for day, held in stamps.items() if held != _stamp(fires, day, is_covered=True))
+    return [day for day in differing if not _is_partly_known(day, stamps[day], fires)]
+
+
+def _is_partly_known(day: int, held: float, *candidates: _Fires) -> bool:
+    return any(held == _stamp(fires, day, is_covered=False) for fires in candidates)
 
 
 def _attributes(settings: Listed) -> dict[str, str]:

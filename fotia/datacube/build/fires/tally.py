@@ -11,6 +11,7 @@ _ROUNDING = 1e-6
 
 def by_day(records: pd.DataFrame) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     """In an order that the files have no say in. An inherited cell adds what the records in it leave unexplained."""
+    records = records[["day", "written", "cell", "outline", "amount", "stage"]]
     is_inherited = records["stage"] == INHERITED
     entries = _entries(records[~is_inherited])
     if is_inherited.any():
@@ -29,8 +30,6 @@ def by_day(records: pd.DataFrame) -> dict[int, tuple[np.ndarray, np.ndarray]]:
 
 def still_inherited(inherited: pd.DataFrame, fires: pd.DataFrame, revised: np.ndarray, width: int) -> pd.DataFrame:
     """Less the cells that records now account for. On `revised` days any record in a cell replaces its value."""
-    if inherited.empty:
-        return inherited
     entries = _entries(fires)
     totals = np.fmax(_totals_at(inherited, entries, "day"), _totals_at(inherited, entries, "written"))
     is_explained = totals >= inherited["amount"] * (1 - _ROUNDING)

@@ -16,8 +16,9 @@ PERIOD = f"{DAYS[0]}..{DAYS[-1]}"
 
 
 def scattered(table, random):
-    """Four overlapping pieces in any order, one of them twice."""
-    home = random.integers(4, size=len(table))
+    """Four overlapping pieces in any order, one of them twice. Fires that nothing tells apart share a piece."""
+    facts = [name for name in table if name != "ha"]
+    home = random.integers(4, size=len(table))[table.groupby(facts).ngroup()]
     pieces = [table[(home == piece) | (random.random(len(table)) < 0.2)] for piece in range(4)]
     return [pieces[piece].sample(frac=1, random_state=random) for piece in random.permutation([0, 1, 2, 3, 0])]
 
@@ -50,8 +51,7 @@ def cubes(tmp_path, settings_of):
     return built_and_appended
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("identity", ["id", "time", "detection"])
+@pytest.mark.parametrize(("seed", "identity"), list(enumerate(["time", "id", "detection", "place", "id", "place"])))
 def test_fires(cubes, identity, seed):
     random = np.random.default_rng(seed)
     count = 60
@@ -61,7 +61,7 @@ def test_fires(cubes, identity, seed):
         {"date": DAYS[day], "longitude": 22.85 + column / 10, "latitude": 38.3 - row / 10, "ha": hectares}
     )
     clock = pd.date_range("2024-01-01", periods=count, freq="17min").strftime("%H:%M")
-    table = table.assign(id=np.arange(count) + 1) if identity == "id" else table.assign(time=clock)
+    table = table.assign(**{"id": {"id": np.arange(count) + 1}, "place": {}}.get(identity, {"time": clock}))
     source = {"kind": "firms", "date": "date"} if identity == "detection" else {"kind": "incidents", "area": "ha"}
     expected = np.zeros((6, 5, 6))
     np.add.at(expected, (day, row, column), hectares)

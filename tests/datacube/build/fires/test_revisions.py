@@ -53,6 +53,13 @@ def test_the_download_that_reaches_further_is_the_later_whatever_its_name(update
     assert update({}) == [5, 20, 0, 1] and "up to date" in str(update.changes)
 
 
+def test_fires_at_one_place_stay_apart_once_a_file_has_listed_them_together(update):
+    both = (1, 1, 0, 30), (2, 1, 0, 2)
+    update({"whole.csv": table(*both, ids=False)})
+    assert update({"a.csv": table(both[0], LAST, ids=False), "b.csv": table(both[1], LAST, ids=False)})[0] == 32
+    assert update({"whole.csv": None})[0] == 32
+
+
 def test_row_numbers_are_no_identity(update):
     first = table((1, 1, 0, 5), (2, 2, 2, 18))
     assert update({"a.csv": first, "b.csv": table((1, 2, 2, 18), (2, 3, 4, 7), (3, 4, 0, 1))}) == [5, 18, 7, 1]

@@ -9,6 +9,8 @@ import pytest
 import shapely
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.build.cubes import append_cube
+from fotia.datacube.stack import Stack
 
 CLEAN = "date,lon,lat,ha\n2024-07-03,23.05,38.11,12.5\n2024-07-03,23.06,38.12,1250\n2024-07-15,22.85,37.9,0.25\n"
 AS_SAVED = {
@@ -198,13 +200,18 @@ def test_a_timed_row_falls_on_the_regions_day(build, tmp_path, kind, text, more,
     assert [cube.read("hot", when).sum() for when in cube.days] == [day == 1, day == 2]
 
 
-def test_landsat_points_leave_the_rest_unknown(build, tmp_path):
+def test_landsat_points_leave_the_rest_unknown(build, settings_of, tmp_path):
     rows = "".join(f"38.1,23.05,2024-07-0{day},L8,OLI,0\n" for day in (1, 3))
     (tmp_path / "points.csv").write_text("latitude,longitude,acq_date,satellite,instrument,type\n" + rows)
     cube = build(days="2024-07-01..2024-07-03", fires={"hot": {"kind": "firms", "files": "points.csv"}})
     layers = np.array([cube.read("hot", day) for day in cube.days])
     assert np.argwhere(~np.isnan(layers)).tolist() == [[0, 2, 2], [2, 2, 2]]
     assert np.nansum(layers) == 2
+    cube.close()
+    for lost in "points.csv", f"{cube.source.name}.hot.fires.parquet":
+        (tmp_path / lost).unlink()
+    append_cube(settings_of(fires={"hot": {"kind": "firms", "files": "points.csv"}}), cube.source)
+    np.testing.assert_array_equal([Stack(cube.source).read("hot", day) for day in cube.days], layers)
 
 
 def burnt(shapes, day="2024-07-03"):
