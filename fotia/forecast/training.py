@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
@@ -20,6 +21,8 @@ from fotia.forecast.learners.cellwise import train_cellwise
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.selection import chosen_features
 from fotia.forecast.settings import TrainOptions, TrainSettings
+from fotia.learning.bundle import DESCRIPTION_FILE
+from fotia.learning.processes import is_helper_process
 
 
 @lists_options(TrainSettings)
@@ -47,6 +50,8 @@ def train(
     (settings,) = with_options(named | options, settings or TrainSettings())
     cube = open_cube(cube, profile)
     out = Path(out).absolute()
+    if is_helper_process() and (out / DESCRIPTION_FILE).exists():
+        return load_model(out, own)
     require_own(out)
     cache = settings.cache or out.parent / ".fotia-samples"
     if settings.learner == "blend":
@@ -75,7 +80,7 @@ def _train_blend(cube: Cube, out: Path, settings: TrainSettings, cache: Path, ow
     waiting = out.with_name(f".{out.name}.training")
     data = cube.profile.model_dump_json(), cube.stack.version()
     models = []
-    with exclusive(out):
+    with nullcontext() if is_helper_process() else exclusive(out):
         require_own(out)
         for number, part in enumerate(parts):
             folder = waiting / digest(part.recipe(), data) / f"{out.name}-{part_folder(number)}"

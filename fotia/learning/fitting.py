@@ -2,7 +2,9 @@
 
 import io
 import logging
+import os
 import shutil
+import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,12 +22,16 @@ from pytorch_lightning.utilities import rank_zero_only
 from rich.console import Console
 
 from fotia.base.digest import digest
-from fotia.base.errors import explaining
+from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import atomic_write, exclusive, write_text
 from fotia.base.ownership import require_own
 from fotia.base.progress import log
 from fotia.learning.settings import Hardware
 from fotia.learning.tracking import Run, tracked
+
+# Lightning sets these as it starts its helpers.
+_LAUNCH_VARIABLES = "MASTER_ADDR", "MASTER_PORT", "NODE_RANK", "LOCAL_RANK", "WORLD_SIZE"
+_lost_helpers = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -94,11 +100,34 @@ def fit(
         if resuming := checkpoint.exists():
             log.info("Resuming the interrupted training run")
         try:
-            trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
+            with _own_helpers(trainer):
+                trainer.fit(module, training, validation, ckpt_path=checkpoint if resuming else None)
         except SystemExit:
             # Lightning ends in silence on Ctrl-C, and on SIGTERM even with the status of a success.
             raise SystemExit("Training was stopped. The same command resumes it.") from None
     return trainer.strategy.root_device
+
+
+@contextmanager
+def _own_helpers(trainer: pl.Trainer) -> Iterator[None]:
+    """Helper processes end with their model. Lightning would take them to be there still for the next one."""
+    launched_by_others = trainer.world_size > 1 and trainer.strategy.cluster_environment.creates_processes_externally  # type: ignore[attr-defined]
+    if launched_by_others and _lost_helpers.is_set():
+        raise FotiaError(
+            "Processes that torchrun or a batch system has started train one model. Run the same command again for "
+            "the next; it keeps the finished ones."
+        )
+    before = {name: os.environ.get(name) for name in _LAUNCH_VARIABLES}
+    yield
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()) or trainer.world_size == 1:
+        return
+    torch.distributed.destroy_process_group()
+    if launched_by_others:
+        _lost_helpers.set()
+    for name, value in before.items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
 
 
 class _EachEpoch(pl.callbacks.Checkpoint):
@@ -117,6 +146,7 @@ class _EachEpoch(pl.callbacks.Checkpoint):
         torch.manual_seed(int(digest(self.seed, trainer.current_epoch, number, trainer.global_rank)[:15], 16))
 
     def on_train_epoch_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
+        trainer.save_checkpoint(self.checkpoint, weights_only=False)
         metrics = {name: float(value) for name, value in trainer.callback_metrics.items()}
         epoch = trainer.current_epoch + 1
         if self.run:
@@ -129,7 +159,6 @@ class _EachEpoch(pl.callbacks.Checkpoint):
                 time.monotonic() - self.started,
                 shown,
             )
-        trainer.save_checkpoint(self.checkpoint, weights_only=False)
 
 
 class _WholeCheckpoints(TorchCheckpointIO):

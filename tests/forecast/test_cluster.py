@@ -1,5 +1,9 @@
 """A real scheduler and real worker processes, on loopback."""
 
+import os
+import re
+import subprocess
+import sys
 import threading
 import time
 
@@ -11,6 +15,7 @@ from distributed import Client, LocalCluster
 
 import fotia
 from fotia import FotiaError
+from tests.places import ROOT
 
 DAYS = "2021-07-08..2021-07-31"
 
@@ -50,6 +55,23 @@ def test_a_worker_killed_mid_season_loses_nothing(cluster, synthetic_cube, train
     assert 3 <= len(written_at_kill) < len(maps) == 24
     spread = xr.concat([xr.load_dataset(path).member_probability for path in maps.path], "time")
     xr.testing.assert_allclose(spread, fotia.predict(synthetic_cube, trained_model, DAYS).member_probability, atol=1e-6)
+
+
+def test_the_manuals_worker_has_no_memory_limit_and_all_its_threads(tmp_path):
+    (command,) = re.findall(r"dask worker [^&]+", (ROOT / "docs" / "training.md").read_text())
+    unset = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as empty, Client(empty) as client:
+        words = command.replace("127.0.0.1:8786", empty.scheduler_address).split()
+        worker = subprocess.Popen([sys.executable, "-m", *words], env=unset, cwd=tmp_path)
+        try:
+            client.wait_for_workers(1, timeout=60)
+            (limit,) = client.run(lambda dask_worker: dask_worker.memory_manager.memory_limit).values()
+            (threads,) = client.run(lambda: [name for name in os.environ if name.endswith("_NUM_THREADS")]).values()
+        finally:
+            worker.terminate()
+            worker.wait()
+    assert not limit
+    assert not threads
 
 
 def test_an_address_that_is_none(synthetic_cube, trained_model, tmp_path):

@@ -81,14 +81,13 @@ class Members(pl.LightningModule):
         return self.loader(self.samples.indices("validation"))
 
     def loader(self, indices: np.ndarray) -> DataLoader[Batch]:
-        on_gpu = self.device.type == "cuda"
+        """Without workers: a batch is one copy from the memory map, made while a GPU is busy with the last."""
         return DataLoader(
             Patches(self.samples),
             self.settings.batch_size,
             sampler=indices.tolist(),
             collate_fn=tuple,
-            num_workers=2 * on_gpu,
-            pin_memory=on_gpu,
+            pin_memory=self.device.type == "cuda",
         )
 
     def training_step(self, batch: Batch) -> None:

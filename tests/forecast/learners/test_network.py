@@ -21,6 +21,7 @@ from fotia.forecast.learners.members import Members, network_input
 from fotia.forecast.sample_scores import sample_scores
 from fotia.forecast.samples.patches import load_samples
 from fotia.forecast.samples.settings import Sampling, Years
+from fotia.forecast.settings import TrainSettings
 
 BRIEF = {"epochs": 3, "batch_size": 16, "learning_rate": 1e-3, "sampling": {"max_positives": 12}}
 
@@ -71,9 +72,11 @@ def test_a_resumed_run_equals_an_unbroken_one(synthetic_cube, tmp_path, monkeypa
     assert fotia.train(synthetic_cube, tmp_path / "other", network=with_dropout, seed=1, **BRIEF).hash != unbroken.hash
 
 
-def test_members_in_pieces_train_as_plain_adam_does(synthetic_cube, tmp_path, monkeypatch):
+@pytest.mark.parametrize("fire_weight", [1, 4])
+def test_members_in_pieces_train_as_plain_adam_does(synthetic_cube, tmp_path, monkeypatch, fire_weight):
     monkeypatch.setattr("fotia.forecast.learners.members._CELLS_PER_PIECE", 5 * 625)
     recipe = BRIEF | {"epochs": 1, "precision": "float32", "members": 2}
+    recipe["sampling"] = BRIEF["sampling"] | {"size_weights": {1: fire_weight}}
     model = fotia.train(synthetic_cube, tmp_path / "model", network=OwnCode, **recipe)
     samples = load_samples(fotia.open_cube(synthetic_cube), Years(), Sampling(max_positives=12), 1, 25, tmp_path)
     torch.manual_seed(1)
@@ -82,7 +85,10 @@ def test_members_in_pieces_train_as_plain_adam_does(synthetic_cube, tmp_path, mo
     for batch in np.split(np.random.default_rng([0, 0]).permutation(samples.indices("train")), [16, 32]):
         patches = network_input(torch.from_numpy(samples.patches[batch]), samples.features)[:, 0]
         adam.zero_grad()
-        nn.functional.cross_entropy(plain(patches), torch.tensor(samples.table.fire[batch].to_numpy(int))).backward()
+        fire = torch.tensor(samples.table.fire[batch].to_numpy(int))
+        # A third of the samples are fires, and the weights average 1.
+        weights = torch.tensor([1, fire_weight]) * 3 / (2 + fire_weight)
+        nn.functional.cross_entropy(plain(patches), fire, weights, reduction="none").mean().backward()
         adam.step()
     torch.testing.assert_close(model.networks[1].module.linear.weight, plain.linear.weight)
 
@@ -111,13 +117,21 @@ def test_a_module_is_trained_and_loaded_as_a_copy(synthetic_cube, tmp_path):
         fotia.train(synthetic_cube, tmp_path / "other", network=OwnCode(7))
 
 
-def test_two_processes_train_one_model(synthetic_cube, tmp_path):
-    (tmp_path / "fotia.yaml").write_text("train: {sampling: {max_positives: 12}, batch_size: 8}")
-    options = "--network basic-cnn --members 2 --epochs 1 --out model --accelerator cpu --devices 2 --strategy ddp"
-    command = [sys.executable, "-m", "fotia", "train", "--cube", synthetic_cube, *options.split()]
-    printed = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, timeout=180)
+def test_two_processes_train_one_model_after_another(synthetic_cube, tmp_path):
+    (tmp_path / "fotia.yaml").write_text("train: {sampling: {max_positives: 12}, batch_size: 8, epochs: 1}")
+    options = "--blend basic-cnn --blend deeper-cnn-1 --members 2 --accelerator cpu --devices 2 --strategy ddp"
+    command = [sys.executable, "-m", "fotia", "train", "--cube", synthetic_cube, "--out", "model", *options.split()]
+    printed = subprocess.run(command, cwd=tmp_path, text=True, capture_output=True, timeout=300)
     assert printed.stdout.count("The model is in") == 1, printed.stderr
-    assert fotia.load_model(tmp_path / "model").members == 2
+    assert fotia.load_model(tmp_path / "model" / "part-1").members == 2
+
+
+def test_a_gpu_gets_its_batches_without_worker_processes(synthetic_cube, trained_model, monkeypatch):
+    cache = trained_model.with_name(".fotia-samples")
+    samples = load_samples(fotia.open_cube(synthetic_cube), Years(), Sampling(max_positives=150), 1, 25, cache)
+    monkeypatch.setattr(Members, "device", torch.device("cuda"))
+    loader = Members(fotia.load_model(trained_model).networks, samples, TrainSettings()).val_dataloader()
+    assert (loader.num_workers, loader.pin_memory) == (0, True)
 
 
 def test_a_finished_model_is_not_overwritten(run, synthetic_cube, trained_model):
