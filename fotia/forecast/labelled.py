@@ -8,13 +8,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from fotia.base.days import parse_days
 from fotia.base.errors import FotiaError
 from fotia.base.options import lists_options, with_options
 from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.inputs import InputReader
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
+from fotia.forecast.mapping import one_day
 from fotia.forecast.samples.cells import load_cell_samples, read_cell_samples
 from fotia.forecast.selection import chosen_features, columns_of
 from fotia.forecast.settings import SampleOptions, TrainSettings
@@ -67,7 +67,7 @@ def day_features(cube: Cube | Source, day: str | date, *, profile: ProfileLike |
         print(fotia.day_features("cube.nc", "2021-07-20").sel(feature=["max_t2m", "DEM"]))
     """
     cube = open_cube(cube, profile)
-    day = one_day(day)
+    day = one_day(day, cube)
     daily = [*cube.profile.daily_features]
     static = [*cube.profile.static_features]
     inputs = InputReader(cube).inputs(day, 1, daily, static)
@@ -86,7 +86,7 @@ def as_map(
         print(fotia.as_map("cube.nc", "2021-07-20", heat / 330))
     """
     cube = open_cube(cube, profile)
-    day = one_day(day)
+    day = one_day(day, cube)
     mask = cube.mask(day)
     if np.shape(scores) != (np.count_nonzero(mask),):
         raise FotiaError(f"{day} needs a score for each of {np.count_nonzero(mask)} cells, not {np.shape(scores)}.")
@@ -94,13 +94,6 @@ def as_map(
     values[0, mask] = scores
     coordinates = cube.grid.coordinates() | {"time": xr.Variable("time", [np.datetime64(day, "ns")])}
     return xr.DataArray(values, coordinates, ("time", "y", "x"), "score", {"grid_mapping": "spatial_ref"})
-
-
-def one_day(day: str | date) -> date:
-    days = parse_days(day)
-    if len(days) != 1:
-        raise FotiaError(f"One day is needed here, and {len(days)} were given.")
-    return days[0]
 
 
 def _labelled(

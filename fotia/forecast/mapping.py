@@ -97,6 +97,14 @@ def open_for(model: Model, cube: Cube | Source, profile: ProfileLike | None = No
     return open_with_fallback(cube, profile, model.training.profile)
 
 
+def one_day(day: Days, cube: Cube) -> date:
+    """A day in any of its forms, or `latest`."""
+    days = _days(day, cube)
+    if len(days) != 1:
+        raise FotiaError(f"One day is needed here, and {len(days)} were given.")
+    return days[0]
+
+
 def _days(days: Days, cube: Cube) -> list[date]:
     if not cube.days:
         raise FotiaError(f"{cube.label} has no daily variable.")

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import Any
 
 import numpy as np
 
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.inputs import DayInputs
 from fotia.datacube.profile import Profile
-from fotia.forecast.features import Features
+from fotia.forecast.features import Channel, Features
 
 
 def features_called(words: Sequence[str], profile: Profile) -> list[str]:
@@ -55,6 +56,16 @@ def inputs_for(part: Features, whole: Features, inputs: DayInputs) -> DayInputs:
         daily=[[step[daily[channel.name]] for channel in part.daily] for step in inputs.daily[-part.history :]],
         static=[inputs.static[static[channel.name]] for channel in part.static],
     )
+
+
+def with_gaps(inputs: DayInputs, features: Features, names: Collection[str]) -> DayInputs:
+    """The inputs as if the features with these names were missing everywhere."""
+
+    def kept(channels: list[Channel], layers: list[Any]) -> list[Any]:
+        return [None if channel.name in names else layer for channel, layer in zip(channels, layers, strict=True)]
+
+    daily = [kept(features.daily, step) for step in inputs.daily]
+    return replace(inputs, daily=daily, static=kept(features.static, inputs.static))
 
 
 def columns_of(inputs: DayInputs, cells: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the first release stored must open in every later one. Never remake these files."""
+"""What a release stored must open in every later one. Never remake these files."""
 
 import xarray as xr
 
@@ -21,3 +21,11 @@ def test_a_version_1_map_is_scored_as_its_model_is():
     days = fotia.evaluate(STORED / "cube.nc", model, STORED / "maps", days="2020-07-14", baselines=False).days
     means = days.set_index("forecast")["mean"]
     assert abs(means["maps"] - means["model"]) < 1e-5
+
+
+def test_a_version_2_blend_of_trees_and_a_regression_makes_the_map_that_it_made_then():
+    stored = xr.load_dataset(FORMATS / "forecast-2" / "2020-07-14.nc")
+    again = fotia.predict(STORED / "cube.nc", FORMATS / "forecast-2" / "model")
+    assert stored.fire_probability.std() > 1e-3
+    xr.testing.assert_allclose(again.fire_probability, stored.fire_probability, atol=1e-6)
+    assert again.model_hash == stored.model_hash

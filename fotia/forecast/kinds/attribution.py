@@ -9,7 +9,7 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from fotia.forecast.engine import resolve_device
-from fotia.forecast.engine.scene import Scene
+from fotia.forecast.engine.planes import Planes
 from fotia.forecast.networks import Network
 
 _STEPS = 24
@@ -31,7 +31,7 @@ def channel_contributions(
     """
     place = resolve_device(device)
     side = networks[0].patch
-    scene = Scene(daily, static, mask)
+    planes = Planes(daily, static, mask)
     pixels = np.argwhere(mask)
     patches_at_once = max(1, _CELLS_AT_ONCE // (len(daily) * side**2))
     cells_at_once = max(1, patches_at_once // _STEPS)
@@ -40,7 +40,7 @@ def channel_contributions(
     for network in networks:
         method = IntegratedGradients(_LogOdds(network).to(place))
         for first in range(0, len(pixels), cells_at_once):
-            patches = scene.patches(pixels[first : first + cells_at_once], side).to(place)
+            patches = planes.patches(pixels[first : first + cells_at_once], side).to(place)
             found = method.attribute(
                 patches, baseline.expand_as(patches), n_steps=_STEPS, internal_batch_size=patches_at_once
             )

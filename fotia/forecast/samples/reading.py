@@ -17,6 +17,8 @@ from fotia.datacube.leaks import refuse_leaks
 from fotia.datacube.units import LayerSummary
 from fotia.forecast.features import Channel, Features
 
+_BUSY_DAYS = 30
+
 
 class SamplePass:
     """Go through `days` first; `table` and `features` then tell what it found."""
@@ -37,8 +39,9 @@ class SamplePass:
 
         Without `whole_layers`, no lazy layer is worked out for its range: give that to `add_range`.
         """
-        fire_days = self._table.day[self._table.fire & (self._table.split == "train")].drop_duplicates()
-        refuse_leaks(self._cube, list(fire_days.dt.date), self._daily + self._static)
+        # Where small fires are sampled too, the busiest days are the likeliest to have fires of the scored size.
+        fire_counts = self._table.day[self._table.fire & (self._table.split == "train")].value_counts()
+        refuse_leaks(self._cube, list(fire_counts.index[:_BUSY_DAYS].date), self._daily + self._static)
         reader = InputReader(self._cube)
         firsts = self._table.drop_duplicates("day")
         ends = [*firsts.index[1:], len(self._table)]

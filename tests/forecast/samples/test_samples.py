@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +9,7 @@ from scipy.stats import chisquare
 
 from fotia import FotiaError, open_cube
 from fotia.datacube.inputs import InputReader
+from fotia.forecast.samples.cells import load_cell_samples
 from fotia.forecast.samples.patches import load_samples
 from fotia.forecast.samples.sampling import choose_samples
 from fotia.forecast.samples.settings import Sampling, Years
@@ -133,3 +137,20 @@ def test_years_must_not_overlap_or_miss_the_cube(synthetic_cube):
     }
     with pytest.raises(FotiaError, match="training years .2010.*It holds 2018-06-22"):
         choose_samples(open_cube(synthetic_cube), Years(train=2010), FEW, 1)
+
+
+def test_a_rewritten_cube_is_read_again_where_ctime_is_the_time_of_creation(tmp_path, monkeypatch):
+    def as_on_windows(path, **options):
+        state = os.stat(path, **options)  # noqa: PTH116
+        return os.stat_result(state, {"st_mtime": state.st_mtime, "st_mtime_ns": state.st_mtime_ns, "st_ctime_ns": 0})
+
+    monkeypatch.setattr(Path, "stat", as_on_windows)
+    means = []
+    for warming in (0, 5):
+        dataset = small_cube()
+        dataset["heat"] += warming
+        dataset.to_netcdf(tmp_path / "cube.nc")
+        cube = open_cube(tmp_path / "cube.nc", PROFILE)
+        means.append(load_cell_samples(cube, Years(train=2020), FEW, ["heat"], tmp_path / "cache").columns.mean())
+        cube.stack.close()
+    assert means[1] - means[0] == pytest.approx(5, abs=1e-3)
