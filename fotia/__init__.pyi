@@ -15,7 +15,7 @@ from .detection.dataset.labels import export_for_labelling as export_for_labelli
 from .detection.dataset.labels import import_label as import_label
 from .detection.dataset.patches import cut_patches as cut_patches
 from .detection.detector import detect as detect
-from .detection.detector import write_detection as write_detection
+from .detection.writing import write_detection as write_detection
 from .detection.masks.clusters import fire_clusters as fire_clusters
 from .detection.segmentation.training import train_segmenter as train_segmenter
 from .detection.settings import Comparisons as Comparisons
@@ -46,6 +46,8 @@ from .nightly.night import run_nightly as run_nightly
 from .nightly.settings import NightlySettings as NightlySettings
 from .project import Project as Project
 from .project import load_project as load_project
+from .starter.new_project import NewProject as NewProject
+from .starter.new_project import init as init
 from .workflows.calibrate import Calibrated as Calibrated
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.demo import demo as demo

@@ -23,6 +23,8 @@ _SILENT_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 600
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 _BLOCK_BYTES = 2**16
+# These log addresses or servers' answers.
+_LIBRARY_LOGS = "urllib3.connectionpool", "urllib3.connection", "ecmwf.datastores.processing"
 
 
 class BrokenTransfer(FotiaError):
@@ -91,19 +93,21 @@ def is_absent(error: requests.HTTPError) -> bool:
 
 @contextmanager
 def hiding(key: str) -> Iterator[None]:
-    """Keep a key out of errors and out of urllib3's log. FIRMS's is part of every address."""
+    """Keep a key out of errors and out of the libraries' logs. FIRMS's is part of every address."""
 
     def without_key(record: logging.LogRecord) -> bool:
         return key not in record.getMessage()
 
-    connections = logging.getLogger("urllib3.connectionpool")
-    connections.addFilter(without_key)
+    loggers = [logging.getLogger(name) for name in _LIBRARY_LOGS]
+    for logger in loggers:
+        logger.addFilter(without_key)
     try:
         yield
     except (OSError, ValueError, RuntimeError) as error:
         raise FotiaError(str(error).replace(key, "<key>")) from None
     finally:
-        connections.removeFilter(without_key)
+        for logger in loggers:
+            logger.removeFilter(without_key)
 
 
 def _may_pass(error: BaseException) -> bool:

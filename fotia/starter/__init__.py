@@ -1,0 +1,1 @@
+"""A new project for any region, with free sources."""
