@@ -82,7 +82,9 @@ def _fetch_run(job: Job, feed: OpenForecast, start: datetime, steps: list[int]) 
     unpublished = False
     for mirror in feed.mirrors:
         # Cloud mirrors take one range a request.
-        client = Client(mirror, feed.model, maximum_retries=1, source_accept_ranges=True, source_accept_multiple_ranges=False)
+        client = Client(
+            mirror, feed.model, maximum_retries=1, source_accept_ranges=True, source_accept_multiple_ranges=False
+        )
         client.session = job.session
         try:
             # The last step comes out last, so a run that is still being made costs one request.
