@@ -25,7 +25,8 @@ def evaluate(cube: CubePath = None, profile: ProfilePath = None, config: Config 
         options["models"] = [] if "maps" in options else project.evaluate.models or project.model
     settings, engine = with_options(options, project.evaluate, project.engine)
     settings = settings.updated(map_folder=settings.map_folder or project.map.out)
-    if settings.climatology_years is None and not settings.models:
+    names_years = "train" in project.train.years.model_fields_set
+    if settings.climatology_years is None and not settings.models and names_years:
         settings = settings.updated(climatology_years=project.train.years.train)
     source = required(project.cube, "cube")
 

@@ -9,9 +9,9 @@ from fotia.workflows.study_settings import StudySettings
 
 @options_of(EngineSettings, panel="Engine")
 @options_of(TrainSettings, only=["epochs", "seamless", "seed"], panel="Training", seamless="--seamless/--padded")
-@options_of(StudySettings, networks="--network")
+@options_of(StudySettings, networks="--network", learners="--learner")
 def study(cube: CubePath = None, profile: ProfilePath = None, config: Config = None, **options: Any) -> None:
-    """Repeat the paper: train what is missing, evaluate the networks, study the ensemble. A rerun resumes."""
+    """Repeat the paper: train what is missing, compare the recipes over seeds, study the ensemble. Reruns resume."""
     project = load_project(config).updated(cube=cube, profile=profile)
     settings, recipe, engine = with_options(options, project.study, project.train, project.engine)
     opened = project.open_cube()

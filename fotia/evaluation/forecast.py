@@ -52,7 +52,8 @@ class ValueMeaning:
 
 
 # A `rule` combines an ensemble's members. A `subset` is the mean of some, and only tells skill against size.
-Kind = Literal["model", "maps", "index", "climatology", "rule", "member", "subset"]
+# A `seed` is a model's recipe, trained once more.
+Kind = Literal["model", "maps", "index", "climatology", "rule", "member", "subset", "seed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,14 +71,19 @@ class Forecast:
     notes: tuple[str, ...] = ()
     # For a model: which inputs of a day's map were carried forward or missing, in words.
     input_gaps: Callable[[date], list[str]] | None = None
-
-    @property
-    def reading(self) -> ValueMeaning:
-        return self.meaning
+    # For a seed or a member: the name under which it is compared, together with its fellows.
+    recipe: str | None = None
+    # For a climatology: how far it spreads past fires, in cells.
+    smoothing: float | None = None
 
     @property
     def title(self) -> str:
         return self.label or self.name
+
+    @property
+    def is_repeat(self) -> bool:
+        """One of several that differ only in their seed."""
+        return self.kind in ("member", "seed")
 
     @property
     def is_baseline(self) -> bool:

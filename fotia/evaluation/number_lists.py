@@ -1,46 +1,6 @@
-"""Lists of numbers as users type them: `40..90`, `40..90:5`, `1,5,10`."""
-
-import re
-from decimal import Decimal
-
-from fotia.base import limits
-from fotia.base.errors import FotiaError
-
-_MOST_NUMBERS = 1001
-_MOST_CHARACTERS = 10_000
-
-_NUMBER = r"p?([0-9]{1,6}(?:\.[0-9]{1,4})?)%?"
-_ITEM = re.compile(rf"{_NUMBER}(?:(?:\.\.|-|–){_NUMBER}(?::{_NUMBER})?)?", re.IGNORECASE)
-
-
-def parse_numbers(given: object, step: int) -> list[float]:
-    """The sorted numbers of a text, a number or a list of either. A range includes both ends."""
-    items = given if isinstance(given, list | tuple | range | set) else [given]
-    text = ",".join(map(str, items))
-    limits.refuse_above(_MOST_CHARACTERS, len(text), "characters in a list of numbers")
-    numbers: set[Decimal] = set()
-    for item in re.findall(r"[^\s,;]+", re.sub(r" ?(\.\.|–|:) ?", r"\1", " ".join(text.split()))):
-        numbers.update(_expand(item, step))
-        limits.refuse_above(_MOST_NUMBERS, len(numbers), "numbers")
-    return [float(number) for number in sorted(numbers)]
+"""How the numbers of a list of areas or percentiles are written in results."""
 
 
 def number_key(number: float) -> str:
     """How a percentile or an area is named in tables and in summary.json: `40`, `97.5`."""
     return f"{number:.10g}"
-
-
-def _expand(item: str, default_step: int) -> list[Decimal]:
-    match = _ITEM.fullmatch(item)
-    if not match:
-        raise FotiaError(f"{item[:40]!r} is not a number or a range. Write it as in 50, 40..90, 40..90:5 or 50,75.")
-    first = Decimal(match[1])
-    last = Decimal(match[2] or match[1])
-    step = Decimal(match[3] or default_step)
-    if last < first:
-        raise FotiaError(f"The range {item} ends before it starts.")
-    if not step:
-        raise FotiaError(f"The step of {item} is zero.")
-    count = int((last - first) / step) + 1
-    limits.refuse_above(_MOST_NUMBERS, count, "numbers")
-    return [*(first + step * index for index in range(count)), last]

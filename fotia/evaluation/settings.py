@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fotia.base.days import Days, Years
+from fotia.base.number_lists import parse_months, parse_numbers
 from fotia.base.settings import ConfigPath, DayRanges, OneOrMany, Settings, YearList
-from fotia.evaluation.number_lists import parse_numbers
 
 
 def _in_tens(given: Any) -> list[float]:
@@ -38,7 +38,7 @@ Percentiles = Annotated[
     BeforeValidator(_in_tens),
     AfterValidator(_not_fractions),
 ]
-Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(_in_ones)]
+Months = Annotated[list[Annotated[int, Field(ge=1, le=12)]], Field(min_length=1), BeforeValidator(parse_months)]
 Names = Annotated[list[str], OneOrMany]
 Unit = Literal["probability", "percent", "index"]
 FigureFormat = Literal["png", "pdf", "svg"]
@@ -67,8 +67,11 @@ class CachedOptions(TypedDict, total=False):
 class ScoringSettings(CachedSettings):
     """What `evaluate` and `ensemble` share."""
 
-    season: YearList = Field([], description="A year whose season is scored; may be repeated.")
-    months: Months = Field([7, 8, 9], description="The months of a season, such as 5..10.")
+    season: YearList = Field([], description="The year in which a season to score starts; may be repeated.")
+    months: Months | None = Field(
+        None,
+        description="The months of a season, such as 5..10 or 11..3; by default 7..9, or 12..2 south of the equator.",
+    )
     days: DayRanges = Field([], description="DAY or FROM..TO, in place of a season; may be repeated.")
     percentiles: Percentiles = Field(
         [40, 50, 60, 70, 80, 90], description="Of daily recall, such as 40..90, 40..90:5 or 50,75."
@@ -79,9 +82,14 @@ class ScoringSettings(CachedSettings):
     verdict_area: Area = Field(10, description="Percent of the land flagged for the verdict.")
     reference: str | None = Field(None, description="The forecast in use today; by default the cube's first index.")
     baselines: bool = Field(True, description="Score the cube's indices and a fire climatology too.")
-    climatology_years: YearList | None = Field(None, description="Its years; by default the training years.")
-    climatology_smoothing: float = Field(
-        8, gt=0, le=1000, description="In cells: the standard deviation of the Gaussian that spreads past fires."
+    climatology_years: YearList | None = Field(
+        None, description="Its years; by default the training years, or else all before the scored ones."
+    )
+    climatology_smoothing: float | None = Field(
+        None,
+        ge=0,
+        le=1000,
+        description="In cells, the Gaussian's width that spreads past fires; by default its years choose.",
     )
     regions: ConfigPath | None = Field(None, description="A polygon file to break the results down by.")
     region_field: str = Field("name", description="Its attribute with the regions' names.")
@@ -108,7 +116,7 @@ class ScoringSettings(CachedSettings):
         """`out`, or else a folder such as `evaluation-model_2021` that a run on other forecasts or days leaves be."""
         parts = [path.resolve().stem for path in forecasts] + [str(year) for year in self.season] + self.days
         uses_months = self.season or not self.days
-        if uses_months and self.months != ScoringSettings.model_fields["months"].default:
+        if uses_months and self.months:
             parts.append("-".join(["months", *map(str, self.months)]))
         name = re.sub(r"[^\w-]+", "_", "_".join(parts)) or "baselines"
         if len(name) > _LONGEST_FOLDER_NAME:

@@ -16,7 +16,7 @@ from fotia.datacube.cube import Cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration, save_calibration
-from fotia.evaluation.report.output import replacing_results, write_figures
+from fotia.evaluation.report.output import replacing_results, write_report_figures
 from fotia.evaluation.season.calibration_fit import fit_calibration
 from fotia.evaluation.season.results import Evaluation, summarise
 from fotia.evaluation.season.scored import score_season
@@ -89,7 +89,8 @@ def calibrate(
         maps = ModelMaps(Inference(engine, cache), cube, model)
         raw = score_season(cube, [model_forecast(maps, "model", None)], days, scoring, cache, engine.scheduler)
         calibration = fit_calibration(raw, "model", model.hash, settings.class_areas)
-        forecasts = [model_forecast(maps, "model", calibration), *climatologies(cube, [model], days, scoring, cache)]
+        forecasts = [model_forecast(maps, "model", calibration)]
+        forecasts += climatologies(cube, forecasts, days, scoring, cache)
         evaluation = summarise(score_season(cube, forecasts, days, scoring, cache, engine.scheduler))
         save_calibration(model.path, calibration)
         if settings.out:
@@ -117,11 +118,8 @@ def _validation_days(cube: Cube, model: Model, settings: CalibrateSettings) -> l
 
 
 def _write(evaluation: Evaluation, out: Path) -> None:
-    from fotia.evaluation.figure_style import house_style, png_of
-    from fotia.evaluation.report.charts import reliability_chart
-
-    with replacing_results(out, "calibrate") as draft, house_style():
+    with replacing_results(out, "calibrate") as draft:
         write_json(draft / "summary.json", evaluation.summary)
         for name in ("reliability", "classes"):
             write_csv(draft / "tables" / f"{name}.csv", evaluation.tables[name])
-        write_figures(draft, {"reliability": png_of(reliability_chart(evaluation))})
+        write_report_figures(draft, evaluation, only=["reliability"])

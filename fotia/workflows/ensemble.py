@@ -11,8 +11,9 @@ from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import load_calibration
 from fotia.evaluation.season.agreement import with_ensemble_study
+from fotia.evaluation.season.calendar import wanted_days
 from fotia.evaluation.season.results import Evaluation, summarise
-from fotia.evaluation.season.scored import score_season, wanted_days
+from fotia.evaluation.season.scored import score_season
 from fotia.evaluation.settings import EnsembleSettings, ScoringOptions
 from fotia.evaluation.sources.members import ensemble_forecasts
 from fotia.evaluation.sources.stored_maps import cube_forecasts
@@ -56,7 +57,7 @@ def ensemble(
         forecasts = [
             *ensemble_forecasts(mean, maps, model.members, settings.rules),
             *cube_forecasts(cube, held_indices(cube, settings), days, {}),
-            *climatologies(cube, [model], days, settings, cache),
+            *climatologies(cube, [mean], days, settings, cache),
         ]
         season = score_season(cube, forecasts, days, settings, cache, engine.scheduler)
         return publish(with_ensemble_study(summarise(season), forecasts[0].name, maps), "ensemble", [model])

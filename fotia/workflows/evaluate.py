@@ -1,7 +1,6 @@
 """Scores models, stored maps and the cube's baselines over a season."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,19 +13,20 @@ from fotia.base.settings import as_list
 from fotia.datacube.cube import Cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
-from fotia.evaluation.calibration import load_calibration
 from fotia.evaluation.forecast import Forecast
+from fotia.evaluation.season.calendar import wanted_days
 from fotia.evaluation.season.results import Evaluation, summarise
-from fotia.evaluation.season.scored import score_season, wanted_days
+from fotia.evaluation.season.scored import score_season
 from fotia.evaluation.settings import EvaluateSettings, ScoringOptions, Unit
 from fotia.evaluation.sources.stored_maps import cube_forecasts, stored_forecast
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.workflows.model_cubes import open_for_models
-from fotia.workflows.model_forecast import Inference, ModelMaps, model_forecast, names_of
+from fotia.workflows.model_forecast import Inference, ModelMaps, as_seeds, names_of, stored_model_forecast
 from fotia.workflows.scoring_run import climatologies, held_indices, publish, workplace
 
 OneModel = Model | str | Path
+Models = OneModel | Sequence[OneModel]
 Maps = Source | xr.DataArray
 
 
@@ -41,7 +41,7 @@ class EvaluateOptions(ScoringOptions, EngineOptions, total=False):
 @lists_options(EvaluateSettings, EngineSettings)
 def evaluate(
     cube: Cube | Source,
-    models: OneModel | Sequence[OneModel] | None = None,
+    models: Models | Mapping[str, Models] | None = None,
     maps: Maps | Sequence[Maps] | Mapping[str, Maps] | None = None,
     settings: EvaluateSettings | None = None,
     *,
@@ -50,45 +50,53 @@ def evaluate(
 ) -> Evaluation:
     """Score each forecast on whole daily maps, and compare them. Files are written only if `out` is given.
 
-    A mapping gives `maps` their names. `settings` is a project's `evaluate` section, which the options override.
+    A mapping gives `models` or `maps` their names. Several models under one name are a recipe's seeds: they are
+    compared as one, and their variation widens the intervals. `settings` is a project's `evaluate` section, which the
+    options override.
 
     Example:
         result = fotia.evaluate("cube.nc", "model", days="2021-07-25..2021-07-31", areas=[5, 10])
         print(result.verdict.headline)
     """
     settings, engine = with_options(options, settings or EvaluateSettings(), EngineSettings())
-    loaded = [load_model(model) for model in as_list(settings.models if models is None else models)]
-    cube, model_cubes = open_for_models(cube, loaded, profile)
+    models = settings.models if models is None else models
+    groups = models.values() if isinstance(models, Mapping) else as_list(models)
+    recipes = [[load_model(model) for model in as_list(seeds)] for seeds in groups]
+    if not all(recipes):
+        raise FotiaError("Each name in `models` needs at least one model.")
+    loaded = [model for seeds in recipes for model in seeds]
+    cube, cube_of = open_for_models(cube, loaded, profile)
     days = wanted_days(cube, settings, [year for model in loaded for year in model.training.years.test])
-    variables = list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
-    stored = _named_maps(settings.maps if maps is None else maps, [*variables, *(model.name for model in loaded)])
-    if unknown := settings.units.keys() - {name for name, _ in stored}:
-        raise FotiaError(f"There is a unit for {listed(unknown)}, and no stored maps of that name.")
+    paths = [seeds[0].path for seeds in recipes]
+    names = list(models) if isinstance(models, Mapping) else names_of(paths, _variables(cube, settings))
     with workplace(settings, "evaluate") as cache:
         inference = Inference(engine, cache, settings.map_folder)
-        model_maps = [ModelMaps(inference, own, model) for own, model in zip(model_cubes, loaded, strict=True)]
-        forecasts = [
-            *_model_forecasts(model_maps, variables, settings.thresholds),
-            *_stored_forecasts(cube, stored, days, settings),
-            *cube_forecasts(cube, variables, days, settings.thresholds),
-        ]
-        if all(forecast.name != "climatology" for forecast in forecasts):
-            forecasts += climatologies(cube, loaded, days, settings, cache)
-        if unknown := settings.thresholds.keys() - {f.name for f in forecasts if f.kind != "climatology"}:
-            raise FotiaError(
-                f"There is a threshold for {listed(unknown)}, which is no model, map or cube variable here."
-            )
+        forecasts = []
+        for name, seeds in zip(names, recipes, strict=True):
+            runs = [ModelMaps(inference, cube_of(model), model) for model in seeds]
+            forecasts += as_seeds([stored_model_forecast(run, name, settings.thresholds.get(name)) for run in runs])
+        forecasts += other_forecasts(cube, names, settings.maps if maps is None else maps, days, settings)
+        forecasts += climatologies(cube, forecasts, days, settings, cache)
         season = score_season(cube, forecasts, days, settings, cache, engine.scheduler)
         return publish(summarise(season), "evaluate", loaded)
 
 
-def _model_forecasts(models: list[ModelMaps], reserved: list[str], thresholds: dict[str, float]) -> list[Forecast]:
-    forecasts = []
-    for name, maps in zip(names_of([maps.model.path for maps in models], reserved), models, strict=True):
-        forecast = model_forecast(maps, name, load_calibration(maps.model.path, maps.model.hash))
-        threshold = thresholds.get(name, forecast.meaning.threshold)
-        forecasts.append(replace(forecast, meaning=replace(forecast.meaning, threshold=threshold)))
-    return forecasts
+def other_forecasts(
+    cube: Cube, models: Sequence[str], maps: Any, days: list[date], settings: EvaluateSettings
+) -> list[Forecast]:
+    """The stored maps and the cube's variables, to set beside the models of those names."""
+    variables = _variables(cube, settings)
+    stored = _named_maps(maps, [*variables, *models])
+    stored_names = [name for name, _ in stored]
+    if unknown := settings.units.keys() - stored_names:
+        raise FotiaError(f"There is a unit for {listed(unknown)}, and no stored maps of that name.")
+    if unknown := settings.thresholds.keys() - {*models, *stored_names, *variables}:
+        raise FotiaError(f"There is a threshold for {listed(unknown)}, which is no model, map or cube variable here.")
+    return _stored_forecasts(cube, stored, days, settings) + cube_forecasts(cube, variables, days, settings.thresholds)
+
+
+def _variables(cube: Cube, settings: EvaluateSettings) -> list[str]:
+    return list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
 
 
 def _stored_forecasts(

@@ -1,6 +1,6 @@
 """Opens one cube for several models, which may have been trained on different features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube, open_cube, open_with_fallback
@@ -9,23 +9,26 @@ from fotia.datacube.stack import Source
 from fotia.forecast.model import Model
 
 # The parts of a profile that say which cells are scored, and what burned.
-_TRUTH = "land_cover", "region", "fires"
+_TRUTH = "land_cover", "region", "mask", "fires"
 
 
 def open_for_models(
     source: Cube | Source, models: Sequence[Model], profile: ProfileLike | None
-) -> tuple[Cube, list[Cube]]:
+) -> tuple[Cube, Callable[[Model], Cube]]:
     """The cube to score on, and the cube as each model reads it.
 
     Without a profile that is given or that the cube carries, each model reads it as it did in training.
     """
     if not models or profile is not None:
         cube = open_cube(source, profile)
-        return cube, [cube for _ in models]
+        return cube, lambda model: cube
     profiles = {model.training.profile.model_dump_json(): model.training.profile for model in models}
     opened = {key: open_with_fallback(source, None, trained_with) for key, trained_with in profiles.items()}
-    cubes = [opened[model.training.profile.model_dump_json()] for model in models]
-    return scoring_cube(cubes, [model.name for model in models]), cubes
+
+    def cube_of(model: Model) -> Cube:
+        return opened[model.training.profile.model_dump_json()]
+
+    return scoring_cube([cube_of(model) for model in models], [model.name for model in models]), cube_of
 
 
 def scoring_cube(cubes: Sequence[Cube], names: Sequence[str]) -> Cube:

@@ -1,6 +1,6 @@
 """A trained model as a forecast. Its maps are cached, so that no comparison runs its networks twice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
-from fotia.evaluation.calibration import Calibration
+from fotia.evaluation.calibration import Calibration, load_calibration
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.forecast import Forecast, NoMap, ValueMeaning
 from fotia.evaluation.sources.members import Combined
@@ -77,20 +77,56 @@ class ModelMaps:
         return mapper.map(self.model, day).members if stored is None else stored
 
 
-def model_forecast(maps: ModelMaps, name: str, calibration: Calibration | None) -> Forecast:
-    """The mean of the model's members."""
+def model_forecast(
+    maps: ModelMaps, name: str, calibration: Calibration | None, threshold: float | None = None
+) -> Forecast:
+    """The mean of the model's members. `threshold` takes the place of the model's own."""
     model = maps.model
     years = maps.model.training.years
     model.features.require_in(maps.cube)
+    meaning = ValueMeaning(class_limits=calibration.class_limits if calibration else (), calibration=calibration)
     return Forecast(
         name,
         "model",
         Combined(maps, "mean", tuple(range(model.members))),
-        ValueMeaning(class_limits=calibration.class_limits if calibration else (), calibration=calibration),
+        meaning if threshold is None else replace(meaning, threshold=threshold),
         seen_years=dict.fromkeys(years.train, "train") | dict.fromkeys(years.validation, "validation"),
-        test_scores=model.training.scores.get("test", {}),
+        test_scores=_both_classes(model.training.scores.get("test", {}), model.training.samples.get("test", {})),
         input_gaps=maps.input_gaps,
     )
+
+
+def stored_model_forecast(maps: ModelMaps, name: str, threshold: float | None) -> Forecast:
+    """With the calibration in its folder."""
+    return model_forecast(maps, name, load_calibration(maps.model.path, maps.model.hash), threshold)
+
+
+def as_seeds(runs: Sequence[Forecast]) -> list[Forecast]:
+    """One recipe's forecasts, all of its name. The first keeps that, and the others become `name/seed-1` and so on."""
+    first, *others = runs
+    repeats = [
+        replace(run, name=f"{first.name}/seed-{number}", kind="seed", recipe=first.name)
+        for number, run in enumerate(others, 1)
+    ]
+    return [first, *repeats]
+
+
+def _both_classes(scores: Mapping[str, float | None], samples: Mapping[str, int]) -> dict[str, float | None]:
+    """The fire class's scores, and the no-fire class's, which follow from them and the numbers of samples."""
+    recall = scores.get("recall")
+    precision = scores.get("precision")
+    # With a precision of 0 there is no telling how many samples were flagged.
+    if recall is None or precision == 0 or not samples.get("no_fire"):
+        return dict(scores)
+    hits = recall * samples["fire"]
+    false_alarms = hits / precision - hits if precision else 0
+    right = round(samples["no_fire"] - false_alarms)
+    unflagged = round(right + samples["fire"] - hits)
+    return dict(scores) | {
+        "no_fire_recall": right / samples["no_fire"],
+        "no_fire_precision": right / unflagged if unflagged else None,
+        "no_fire_f1": 2 * right / (unflagged + samples["no_fire"]),
+    }
 
 
 def names_of(paths: Sequence[Path], reserved: Sequence[str] = ()) -> list[str]:

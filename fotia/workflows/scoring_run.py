@@ -15,9 +15,8 @@ from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.report.output import claimed, log_evaluation, write_evaluation
 from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.settings import CachedSettings, ScoringSettings
-from fotia.evaluation.sources.baselines import climatology
+from fotia.evaluation.sources.baselines import PastFires
 from fotia.forecast.model import Model
-from fotia.forecast.samples.settings import Years
 
 
 @contextmanager
@@ -43,14 +42,22 @@ def held_indices(cube: Cube, settings: ScoringSettings) -> list[str]:
 
 
 def climatologies(
-    cube: Cube, models: Sequence[Model], days: Sequence[date], settings: ScoringSettings, cache: Cache
+    cube: Cube, others: Sequence[Forecast], days: Sequence[date], settings: ScoringSettings, cache: Cache
 ) -> list[Forecast]:
-    """The fire climatology, if there are years to make it from."""
+    """The fire climatology to set beside the other forecasts, if there are years to make it from."""
+    if not wants_climatology(others, settings):
+        return []
     years = settings.climatology_years
     if years is None:
-        years = [year for model in models for year in model.training.years.train] if models else Years().train
-    made = climatology(cube, years, days, settings.climatology_smoothing, cache) if settings.baselines else None
+        trained_on = [year for other in others for year, role in other.seen_years.items() if role == "train"]
+        held = sorted({day.year for day in cube.days})
+        years = trained_on or [year for year in held if year < days[0].year] or held
+    made = PastFires(cube, cache).climatology(years, days, settings.climatology_smoothing)
     return [made] if made else []
+
+
+def wants_climatology(others: Sequence[Forecast], settings: ScoringSettings) -> bool:
+    return settings.baselines and all(other.name != "climatology" for other in others)
 
 
 def publish(evaluation: Evaluation, command: str, models: Sequence[Model]) -> Evaluation:

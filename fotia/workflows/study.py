@@ -1,34 +1,29 @@
 """The paper's study from start to end. Finished models and scored days are reused, so a rerun resumes it."""
 
-from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
-from fotia.base.days import describe_days
-from fotia.base.errors import FotiaError, listed
+from fotia.base.errors import FotiaError
 from fotia.base.options import lists_options, with_options
-from fotia.base.ownership import require_own
-from fotia.base.progress import log
 from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
-from fotia.evaluation.season.results import Evaluation
-from fotia.evaluation.season.scored import wanted_days
+from fotia.evaluation.season.calendar import wanted_days
+from fotia.evaluation.season.results import Evaluation, summarise
+from fotia.evaluation.season.scored import check_names, score_season
 from fotia.evaluation.settings import EnsembleSettings, EvaluateSettings
 from fotia.evaluation.sources.members import rule_function
-from fotia.forecast.model import Model, day_fingerprint, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings, TrainSettings
 from fotia.workflows.ensemble import ensemble as study_ensemble
-from fotia.workflows.evaluate import evaluate as evaluate_models
-from fotia.workflows.study_settings import StudySettings
+from fotia.workflows.evaluate import other_forecasts
+from fotia.workflows.model_forecast import Inference, ModelMaps, as_seeds, stored_model_forecast
+from fotia.workflows.recipes import Recipe, recipes_of, require_known_networks
+from fotia.workflows.scoring_run import climatologies, publish, workplace
+from fotia.workflows.study_settings import RecipeOptions, StudySettings
 
 
-class StudyOptions(EngineOptions, total=False):
-    networks: str | Sequence[str]
+class StudyOptions(RecipeOptions, EngineOptions, total=False):
     ensemble_network: str
     members: int
-    out: str | Path
 
 
 @lists_options(StudySettings, EngineSettings)
@@ -44,61 +39,55 @@ def study(
 ) -> dict[str, Evaluation]:
     """Train into `out/models`, then write `out/evaluation` and `out/ensemble`, and return those two by name.
 
-    `settings`, `train`, `evaluate` and `ensemble` are a project's sections; the last three may be dictionaries.
+    Each recipe is trained from several seeds, and compared by their mean. `settings`, `train`, `evaluate` and
+    `ensemble` are a project's sections; the last three may be dictionaries.
 
     Example:
-        results = fotia.study("dataset_greece.nc", train={"seamless": True}, out="study")
+        results = fotia.study("dataset_greece.nc", train={"seamless": True}, learners="trees", out="study")
         print(results["evaluation"])
     """
-    from fotia.forecast.networks import NAMES
-
     settings, engine = with_options(options, settings or StudySettings(), EngineSettings())
     cube = open_cube(cube, profile)
-    recipe = TrainSettings.of(train or {})
-    scoring = EvaluateSettings.of(evaluate or {})
-    voting = EnsembleSettings.of(ensemble or {})
     out = settings.out
-    # What is wrong with the later steps should show before hours of training.
-    if unknown := {*settings.networks, settings.ensemble_network} - set(NAMES):
-        raise FotiaError(f"There is no network {listed(unknown)}. There are {listed(NAMES)}.")
-    wanted_days(cube, scoring, recipe.years.test)
-    if settings.members > 1:
-        wanted_days(cube, voting, recipe.years.test)
-        for rule in voting.rules:
-            rule_function(rule.lower(), settings.members)
+    base = TrainSettings.of(train or {}).updated(members=1)
+    scoring = EvaluateSettings.of(evaluate or {}).updated(out=out / "evaluation")
+    voting = EnsembleSettings.of(ensemble or {}).updated(out=out / "ensemble")
 
-    singles = dict.fromkeys(settings.networks)
-    models = [_trained(cube, out / "models" / name, recipe.updated(network=name, members=1)) for name in singles]
-    results = {
-        "evaluation": evaluate_models(cube, models, None, scoring, out=out / "evaluation", **engine.as_options())
-    }
-    if settings.members > 1:
-        several = recipe.updated(network=settings.ensemble_network, members=settings.members)
-        model = _trained(cube, out / "models" / f"{several.network}-ensemble", several)
-        results["ensemble"] = study_ensemble(cube, model, voting, out=out / "ensemble", **engine.as_options())
+    # What is wrong with the later steps should show before hours of training.
+    recipes = recipes_of(cube, base, settings)
+    if not recipes:
+        raise FotiaError("The study has nothing to compare. Give it a network, a learner or a recipe.")
+    names = [recipe.name for recipe in recipes]
+    days = wanted_days(cube, scoring, base.years.test)
+    others = other_forecasts(cube, names, scoring.maps, days, scoring)
+    check_names(names, others, scoring)
+    several = _ensemble_recipe(cube, base, settings, voting) if settings.members > 1 else None
+
+    # On several devices, Lightning reruns the command up to the model in training: it must meet no evaluation.
+    models = {recipe: recipe.models(out / "models" / recipe.name) for recipe in recipes}
+    ensembles = several.models(out / "models" / several.name) if several else []
+
+    with workplace(scoring, "evaluate") as cache:
+        inference = Inference(engine, cache, scoring.map_folder)
+        forecasts = []
+        for recipe, seeds in models.items():
+            threshold = scoring.thresholds.get(recipe.name)
+            runs = [ModelMaps(inference, recipe.cube, model) for model in seeds]
+            forecasts += as_seeds([stored_model_forecast(run, recipe.name, threshold) for run in runs])
+        forecasts += others
+        forecasts += climatologies(cube, forecasts, days, scoring, cache)
+        season = score_season(cube, forecasts, days, scoring, cache, engine.scheduler)
+        trained = [model for seeds in models.values() for model in seeds]
+        results = {"evaluation": publish(summarise(season), "evaluate", trained)}
+    if ensembles:
+        results["ensemble"] = study_ensemble(cube, ensembles[0], voting, **engine.as_options())
     return results
 
 
-def _trained(cube: Cube, folder: Path, recipe: TrainSettings) -> Model:
-    if not folder.exists():
-        from fotia.forecast.training import train
-
-        log.info("Training %s", folder.name)
-        return train(cube, folder, recipe)
-    require_own(folder, partial(_difference, cube=cube, recipe=recipe))
-    log.info("%s is already trained", folder.name)
-    return load_model(folder)
-
-
-def _difference(folder: Path, cube: Cube, recipe: TrainSettings) -> str | None:
-    """How the model's training differs from the one that is asked for."""
-    training = load_model(folder).training
-    wanted = recipe.model_dump(mode="json", exclude={"out", "cache", "hardware"})
-    if changed := [key for key, value in wanted.items() if training.settings.get(key, value) != value]:
-        return f"was trained with other settings ({listed(changed)})"
-    learned_from = "daily", "static", "land_cover", "region", "fires"
-    if changed := [part for part in learned_from if getattr(training.profile, part) != getattr(cube.profile, part)]:
-        return f"was trained under another profile, which differs in {listed(changed)}"
-    if other := [day for day, mark in training.cube.items() if day_fingerprint(cube, day) != mark]:
-        return f"was trained on another cube: {cube.label} differs from it on {describe_days(other)}"
-    return None
+def _ensemble_recipe(cube: Cube, base: TrainSettings, settings: StudySettings, voting: EnsembleSettings) -> Recipe:
+    several = base.updated(network=settings.ensemble_network, members=settings.members)
+    require_known_networks(several)
+    wanted_days(cube, voting, base.years.test)
+    for rule in voting.rules:
+        rule_function(rule.lower(), settings.members)
+    return Recipe(f"{several.network}-ensemble", cube, several)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy import ndimage
 
 from fotia.datacube.cube import open_cube
 from fotia.datacube.profile import Profile
@@ -60,3 +61,17 @@ def recall_slowly(scores, fires, scored, area):
         (s[m], f[m]) for s, f, m in zip(scores, fires, np.broadcast_to(scored, fires.shape), strict=True) if m.any()
     ]
     return sum(caught_slowly(s, f, area) for s, f in days) / sum(f.sum() for _, f in days)
+
+
+def season_recall_slowly(scores, fires, scored, area, per_fire=False):
+    """With one budget for all the days. Per fire, each pixel weighs one over its fire's scored pixels."""
+    scored = np.broadcast_to(scored, fires.shape)
+    weights = (fires & scored).astype(float)
+    if per_fire:
+        within_a_day = np.pad(np.ones((1, 3, 3)), ((1, 1), (0, 0), (0, 0)))
+        labels, _ = ndimage.label(fires, within_a_day)
+        weights /= np.bincount(labels.ravel(), weights.ravel()).clip(min=1)[labels]
+    values, weights = scores[scored], weights[scored]
+    edge = np.sort(values)[::-1][int(np.ceil(area / 100 * values.size)) - 1]
+    share = (area / 100 * values.size - (values > edge).sum()) / (values == edge).sum()
+    return (weights[values > edge].sum() + share * weights[values == edge].sum()) / weights.sum()

@@ -50,7 +50,8 @@ def test_evaluate_as_typed_in_a_project(project, inferences):
     own = summary["forecasts"]["model"]
     assert own["recall_percentiles"]["60"] == approx(days.query("forecast == 'model'").recall.quantile(0.6))
     assert f"{own['recall_percentiles']['60']:.3f}" in printed and "does not hold 61 days" in printed
-    assert Path("evaluation-model_2021/report.html").exists() and not summary["verdict"]["cautions"]
+    assert Path("evaluation-model_2021/report.html").exists()
+    assert [caution[:21] for caution in summary["verdict"]["cautions"]] == ["The data is synthetic"]
 
     client, training = MlflowClient(), fotia.load_model("model").training.mlflow_run
     experiment = client.get_run(training).info.experiment_id

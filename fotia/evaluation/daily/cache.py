@@ -17,7 +17,7 @@ from fotia.base.digest import digest
 from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks
 
 # Raise it with any change to what a record holds or how it is computed.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A day's file keeps earlier runs' records up to this many, so that it stays quick to read.
 _MOST_RECORDS = 200
@@ -35,8 +35,8 @@ class Cache:
         fields: dict[str, dict[str, Any]] = defaultdict(dict)
         for name, array in self._read(str(day), key).items():
             record, field = name.split("/")
-            fields[record][field] = _from_array(field, array)
-        return {key: (DayStatistics if "knots" in values else FireRanks)(**values) for key, values in fields.items()}
+            fields[record][field] = _from_array(array)
+        return {key: (DayStatistics if "gaps" in values else FireRanks)(**values) for key, values in fields.items()}
 
     def keep(self, day: date, key: str, used: dict[str, FireRanks], earlier: dict[str, FireRanks]) -> None:
         if self.folder is None:
@@ -99,15 +99,14 @@ def _path(folder: Path, group: str, key: str) -> Path:
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
-    return _as_array(digest(*(arrays[name].tobytes() for name in sorted(arrays))))
+    return _as_array(digest(*(arrays[name].tobytes() for name in sorted(arrays))).encode())
 
 
 def _as_array(value: Any) -> np.ndarray:
-    value = value.encode() if isinstance(value, str) else value
     return np.frombuffer(value, np.uint8) if isinstance(value, bytes) else np.asarray(value)
 
 
-def _from_array(field: str, array: np.ndarray) -> Any:
+def _from_array(array: np.ndarray) -> Any:
     if array.dtype == np.uint8:
-        return array.tobytes() if field == "picture" else array.tobytes().decode()
+        return array.tobytes()
     return array if array.ndim else array.item()

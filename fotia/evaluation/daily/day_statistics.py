@@ -1,7 +1,9 @@
 """One day's map, reduced by a single sort to the small record from which every measure comes."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,8 +35,10 @@ class FireRanks:
     # The numbers of cells with a higher value, and with the same (the pixel itself among them).
     above: np.ndarray
     tied: np.ndarray
+    # See `quantile_sketch`.
+    knots: np.ndarray
 
-    @property
+    @cached_property
     def scored(self) -> np.ndarray:
         return ~np.isnan(self.scores)
 
@@ -51,16 +55,14 @@ class FireRanks:
 class DayStatistics(FireRanks):
     """Mean, noise and histogram are of the values divided by the meaning's scale."""
 
-    # Names the scored cells, so that two forecasts can tell whether they cover the same.
-    coverage: str
+    # A bit for each cell of the mask that is not scored, compressed; empty if all are scored.
+    gaps: bytes
     mean: float
     skewness: float
     undecided: int
     # Values outside 0..1 count in the end bins.
     histogram: np.ndarray
     class_cells: np.ndarray
-    # See `quantile_sketch`.
-    knots: np.ndarray
     # (bin, [cells, sum of chances, fire pixels]) by CHANCE_EDGES.
     reliability: np.ndarray
     # (zone, [cells, flagged cells]).
@@ -68,59 +70,66 @@ class DayStatistics(FireRanks):
     # The map as a PNG, once a report has needed it.
     picture: bytes = b""
 
+    @cached_property
+    def coverage(self) -> str:
+        """Names the scored cells, so that two forecasts can tell whether they cover the same."""
+        return digest(self.gaps) if self.gaps else "all"
 
-def rank_fires(values: np.ndarray, fires: FirePixels, meaning: ValueMeaning) -> FireRanks:
-    """`values` are on the mask's cells, and NaN on those that are not to be scored."""
-    ordered = _ordered(values)
-    return _rank(values, ordered, meaning.chances(ordered), fires, meaning)
+    def unscored_cells(self, mask_cells: int) -> np.ndarray:
+        bits = np.frombuffer(zlib.decompress(self.gaps) if self.gaps else b"", np.uint8)
+        return np.flatnonzero(np.unpackbits(bits)[:mask_cells])
+
+
+class SortedMap:
+    """A map in order, on which fires are ranked. `values` are on the mask's cells, NaN on those not to be scored."""
+
+    def __init__(self, values: np.ndarray, meaning: ValueMeaning) -> None:
+        ordered = np.sort(values)
+        self.ordered = ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
+        self.chances = meaning.chances(self.ordered)
+        self._values = values
+        self._threshold = meaning.threshold
+        self._knots = knots_of(self.ordered)
+
+    def rank(self, fires: FirePixels) -> FireRanks:
+        ordered = self.ordered
+        scores = np.where(fires.on_mask, self._values[fires.cell], np.nan)
+        unscored = np.isnan(scores)
+        first = ordered.searchsorted(scores)
+        end = ordered.searchsorted(scores, "right")
+        flagged = squared_error = np.nan
+        is_flagged = np.full(scores.size, np.nan)
+        if self._threshold is not None:
+            threshold = ordered.dtype.type(self._threshold)
+            flagged = float(ordered.size - ordered.searchsorted(threshold, "right"))
+            is_flagged = np.where(unscored, np.nan, scores > threshold)
+        if self.chances is not None:
+            on_fires = self.chances[first[~unscored]].astype(float)
+            squared_error = float(np.square(self.chances, dtype=float).sum() + (1 - 2 * on_fires).sum())
+        above = np.where(unscored, np.nan, ordered.size - end)
+        tied = np.where(unscored, np.nan, end - first)
+        return FireRanks(ordered.size, flagged, squared_error, scores, is_flagged, above, tied, self._knots)
 
 
 def day_statistics(
     values: np.ndarray, fires: FirePixels, meaning: ValueMeaning, zone_cells: np.ndarray | None = None
 ) -> DayStatistics:
-    ordered = _ordered(values)
-    chances = meaning.chances(ordered)
-    ranks = _rank(values, ordered, chances, fires, meaning)
+    day_map = SortedMap(values, meaning)
+    ordered = day_map.ordered
+    ranks = day_map.rank(fires)
     mean, skewness = _mean_and_skewness(ordered)
     low, high = (ordered.dtype.type(limit * meaning.scale) for limit in UNDECIDED)
     return DayStatistics(
         **ranks.as_dict(),
-        coverage="all" if ordered.size == values.size else digest(np.packbits(np.isnan(values))),
+        gaps=b"" if ordered.size == values.size else zlib.compress(np.packbits(np.isnan(values)).tobytes(), 1),
         mean=mean / meaning.scale,
         skewness=skewness,
         undecided=int(ordered.searchsorted(high, "right") - ordered.searchsorted(low)),
         histogram=_counts(ordered, np.round(HISTOGRAM_EDGES[1:-1] * meaning.scale, 15)),
         class_cells=_counts(ordered, np.array(meaning.class_limits)),
-        knots=knots_of(ordered),
-        reliability=_reliability(chances, meaning.chances(ranks.scores[ranks.scored])),
+        reliability=_reliability(day_map.chances, meaning.chances(ranks.scores[ranks.scored])),
         zone_cells=np.empty((0, 2), int) if zone_cells is None else zone_cells,
     )
-
-
-def _ordered(values: np.ndarray) -> np.ndarray:
-    ordered = np.sort(values)
-    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
-
-
-def _rank(
-    values: np.ndarray, ordered: np.ndarray, chances: np.ndarray | None, fires: FirePixels, meaning: ValueMeaning
-) -> FireRanks:
-    scores = np.where(fires.on_mask, values[fires.cell], np.nan)
-    first = ordered.searchsorted(scores)
-    end = ordered.searchsorted(scores, "right")
-    flagged = np.nan
-    is_flagged = np.full(scores.size, np.nan)
-    squared_error = np.nan
-    if meaning.threshold is not None:
-        threshold = ordered.dtype.type(meaning.threshold)
-        flagged = float(ordered.size - ordered.searchsorted(threshold, "right"))
-        is_flagged = np.where(np.isnan(scores), np.nan, scores > threshold)
-    if chances is not None:
-        on_fires = chances[first[~np.isnan(scores)]].astype(float)
-        squared_error = float(np.square(chances, dtype=float).sum() + (1 - 2 * on_fires).sum())
-    above = np.where(np.isnan(scores), np.nan, ordered.size - end)
-    tied = np.where(np.isnan(scores), np.nan, end - first)
-    return FireRanks(ordered.size, flagged, squared_error, scores, is_flagged, above, tied)
 
 
 def _mean_and_skewness(ordered: np.ndarray) -> tuple[float, float]:

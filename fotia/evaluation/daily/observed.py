@@ -30,6 +30,11 @@ class FirePixels:
     def on_mask(self) -> np.ndarray:
         return self.cell >= 0
 
+    def weights(self, counted: np.ndarray) -> np.ndarray:
+        """For each counted pixel, one over the number of its fire's, so that every fire weighs 1."""
+        fire = self.fire[counted]
+        return 1 / np.bincount(fire)[fire]
+
     @property
     def is_fire_day(self) -> bool:
         return bool(self.on_mask.any())

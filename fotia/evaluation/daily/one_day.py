@@ -31,7 +31,6 @@ def day_counts(ranks: FireRanks, fires: FirePixels, areas: Sequence[float]) -> d
     scored = ranks.scored
     fire = fires.fire[scored]
     flagged = ranks.is_flagged[scored]
-    sizes = np.bincount(fire)
     caught = ranks.caught(areas)[:, scored]
     has_threshold = not np.isnan(ranks.flagged)
     counts: dict[str, float] = {
@@ -40,10 +39,10 @@ def day_counts(ranks: FireRanks, fires: FirePixels, areas: Sequence[float]) -> d
         "squared_error": ranks.squared_error,
         "fire_pixels": fire.size,
         "hits": flagged.sum() if has_threshold else np.nan,
-        "fires": int(np.count_nonzero(sizes)),
+        "fires": int(np.count_nonzero(np.bincount(fire))),
         "fires_hit": np.count_nonzero(np.bincount(fire, flagged)) if has_threshold else np.nan,
     }
-    for area, pixels, whole_fires in zip(areas, caught.sum(axis=1), caught @ (1 / sizes[fire]), strict=True):
+    for area, pixels, whole_fires in zip(areas, caught.sum(axis=1), caught @ fires.weights(scored), strict=True):
         counts[f"caught_{number_key(area)}"] = pixels
         counts[f"fires_caught_{number_key(area)}"] = whole_fires
     return counts
@@ -53,6 +52,7 @@ def day_measures(statistics: DayStatistics, fires: FirePixels, areas: Sequence[f
     counts = day_counts(statistics, fires, areas)
     pixels = counts["fire_pixels"]
     cells = statistics.cells
+    keys = [number_key(area) for area in areas]
     return {
         "fire_pixels": pixels,
         "recall": _share(counts["hits"], pixels),
@@ -62,7 +62,7 @@ def day_measures(statistics: DayStatistics, fires: FirePixels, areas: Sequence[f
         "mean": statistics.mean,
         "precision": _share(counts["hits"], statistics.flagged),
         "auroc": _auroc(statistics),
-        **{f"recall_top_{key}": _share(counts[f"caught_{key}"], pixels) for key in map(number_key, areas)},
+        **{f"recall_top_{key}": _share(counts[f"caught_{key}"], pixels) for key in keys},
         "fires": counts["fires"],
         "fires_hit": counts["fires_hit"],
         "cells": cells,
@@ -70,6 +70,7 @@ def day_measures(statistics: DayStatistics, fires: FirePixels, areas: Sequence[f
         "fire_pixels_off_mask": int((~fires.on_mask).sum()),
         "fire_pixels_without_forecast": int(fires.on_mask.sum()) - pixels,
         "no_fire_day": fires.is_quiet,
+        **{f"recall_per_fire_top_{key}": _share(counts[f"fires_caught_{key}"], counts["fires"]) for key in keys},
     }
 
 

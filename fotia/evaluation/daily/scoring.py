@@ -10,7 +10,8 @@ import numpy as np
 from fotia.base.digest import digest
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
-from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks, day_statistics, rank_fires
+from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks, SortedMap, day_statistics
+from fotia.evaluation.daily.mean_map import MapSum, rank_on_mean_map
 from fotia.evaluation.daily.observed import FirePixels, fire_pixels
 from fotia.evaluation.daily.regions import Regions
 from fotia.evaluation.daily.thumbnails import Painter
@@ -24,6 +25,8 @@ class ScoredDay:
     # The land cover and the region of each fire pixel, and of each zone.
     fire_places: tuple[list[str], list[str]]
     zone_places: tuple[list[str], list[str]]
+    # A hash of the mask, its zones and what burned.
+    truth: str
     # Each forecast on all the cells that it covers, or why it has no map.
     own: dict[str, DayStatistics] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)
@@ -31,6 +34,10 @@ class ScoredDay:
     input_gaps: dict[str, list[str]] = field(default_factory=dict)
     # A forecast ranked again, on fewer cells: those common to a set of coverages.
     narrowed: dict[tuple[str, frozenset[str]], FireRanks] = field(default_factory=dict)
+    # The fires on each forecast's mean map of the season, among the cells of `own`.
+    mean_map: dict[str, FireRanks] = field(default_factory=dict)
+    # Hashes of all that each forecast's map and its meaning depend on.
+    versions: dict[str, str] = field(default_factory=dict)
 
     @property
     def day(self) -> date:
@@ -53,6 +60,8 @@ class Scorer:
     cache: Cache
     regions: Regions | None
     pictures: bool
+    # By forecast: where the maps that are read get added up.
+    sums: dict[str, MapSum] = field(default_factory=dict)
 
     def __call__(self, days: Sequence[date]) -> Iterator[ScoredDay]:
         land = painter = None
@@ -63,6 +72,18 @@ class Scorer:
                 land = ZonedMask(self.cube, day, self.regions)
                 painter = Painter(land.mask) if self.pictures else None
             yield _DayWork(self, land, painter, *fire_pixels(day, observed, land.cells)).run()
+
+
+def add_mean_map(days: Sequence[ScoredDay], name: str, maps: MapSum, cache: Cache) -> None:
+    """Rank the fires of a season's days, which are in order, on that forecast's mean map of them."""
+    days = [day for day in days if name in day.own]
+    if not days:
+        return
+    key = digest([(day.day, day.truth, day.versions[name]) for day in days])
+    mean = cache.array("mean-maps", key, lambda: maps.mean([day.day for day in days]))
+    ranked = rank_on_mean_map(maps.cube, mean, [(day.fires, day.own[name]) for day in days])
+    for day, ranks in zip(days, ranked, strict=True):
+        day.mean_map[name] = ranks
 
 
 class _DayWork:
@@ -78,11 +99,10 @@ class _DayWork:
         self.fires = fires
         self.unknown = unknown
         places = land.names_at(fires.rows, fires.columns), (land.zone_covers, land.zone_regions)
-        self.scored = ScoredDay(fires, *places)
-        self.truth = digest(land.digest, fires.rows, fires.columns, unknown)
-        self.earlier = self.cache.records(fires.day, self.truth)
+        self.scored = ScoredDay(fires, *places, digest(land.digest, fires.rows, fires.columns, unknown))
+        self.earlier = self.cache.records(fires.day, self.scored.truth)
         self.used: dict[str, FireRanks] = {}
-        self.versions: dict[str, str] = {}
+        self.sums = scorer.sums
         self.maps: dict[str, np.ndarray] = {}
 
     def run(self) -> ScoredDay:
@@ -94,7 +114,7 @@ class _DayWork:
             for others in [*([other] for other in one_of_each), one_of_each]:
                 self._narrow(name, others)
         if any(record is not self.earlier.get(key) for key, record in self.used.items()):
-            self.cache.keep(self.fires.day, self.truth, self.used, self.earlier)
+            self.cache.keep(self.fires.day, self.scored.truth, self.used, self.earlier)
         return self.scored
 
     def _score(self, forecast: Forecast) -> None:
@@ -107,17 +127,17 @@ class _DayWork:
             return
         if forecast.input_gaps and (gaps := forecast.input_gaps(self.fires.day)):
             self.scored.input_gaps[name] = gaps
-        self.versions[name] = digest(version or self._map(name), meaning)
+        self.scored.versions[name] = digest(version or self._map(name), meaning)
 
         def reduce() -> DayStatistics:
             values = self._map(name)
             zones = self.land.zone_cells(values, meaning.threshold)
             return day_statistics(values, self.fires, meaning, zones)
 
-        statistics = cast(DayStatistics, self._record(self.versions[name], reduce))
+        statistics = cast(DayStatistics, self._record(self.scored.versions[name], reduce))
         if self.painter and forecast.kind != "subset" and not statistics.picture:
             statistics = replace(statistics, picture=self.painter.paint(self._map(name), meaning.colour_limits))
-            self.used[self.versions[name]] = statistics
+            self.used[self.scored.versions[name]] = statistics
         if statistics.cells:
             self.scored.own[name] = statistics
         else:
@@ -132,9 +152,11 @@ class _DayWork:
             values = self._map(name).copy()
             for other in others:
                 values[np.isnan(self._map(other))] = np.nan
-            return rank_fires(values, self.fires, self.forecasts[name].meaning)
+            return SortedMap(values, self.forecasts[name].meaning).rank(self.fires)
 
-        self.scored.narrowed[name, coverages] = self._record(digest(self.versions[name], sorted(coverages)), rank)
+        self.scored.narrowed[name, coverages] = self._record(
+            digest(self.scored.versions[name], sorted(coverages)), rank
+        )
 
     def _record(self, key: str, make: Callable[[], FireRanks]) -> FireRanks:
         if key not in self.used:
@@ -144,6 +166,8 @@ class _DayWork:
     def _map(self, name: str) -> np.ndarray:
         if name not in self.maps:
             values = self.forecasts[name].source.values(self.fires.day)
+            if name in self.sums:
+                self.sums[name].add(self.fires.day, values)
             if self.unknown.size:
                 values = values.copy()
                 values[self.unknown] = np.nan

@@ -12,8 +12,8 @@ from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.daily.thumbnails import halved
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.report.map_sheet import Backdrop
+from fotia.evaluation.season.caveats import count_of
 from fotia.evaluation.season.results import Evaluation
-from fotia.evaluation.season.verdict import count_of
 
 # A third more once written into the page, which with the figures stays under 25 MB.
 PICTURE_BYTES = 13_000_000

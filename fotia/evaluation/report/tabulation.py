@@ -65,7 +65,7 @@ def fire_columns(evaluation: Evaluation) -> dict[str, Column]:
 
 
 def shown(table: Table, evaluation: Evaluation) -> ShownTable:
-    titles = {forecast.name: forecast.title for forecast in evaluation.season.asked} | {"": "All"}
+    titles = evaluation.season.titles | {"": "All"}
     frame = table.rows
     frame = frame.assign(**{key: frame[key].map(titles) for key in ("forecast", "against") if key in frame})
     columns = {key: column for key, column in table.columns.items() if _has_values(frame, key)}

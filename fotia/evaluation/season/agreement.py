@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 from fotia.base.progress import progress
-from fotia.evaluation.season.comparison import recall_at
-from fotia.evaluation.season.measures import no_fire
+from fotia.evaluation.number_lists import number_key
+from fotia.evaluation.season.caveats import count_of
+from fotia.evaluation.season.measures import equal_area, flagged, no_fire
 from fotia.evaluation.season.results import Evaluation, without_nan
 from fotia.evaluation.season.scored import Season
-from fotia.evaluation.season.verdict import count_of
 from fotia.evaluation.sources.members import Combined, MemberSource
 
 
@@ -23,12 +23,19 @@ def with_ensemble_study(evaluation: Evaluation, mean: str, source: MemberSource)
     agreement = agreement_table(season, members)
     outvoted = outvoted_table(evaluation.tables["fires"], members, mean)
     counts = {name: int(agreement[name].sum()) for name in ("majority_agreement", "unanimous_hit", "unanimous_miss")}
+    area = season.settings.verdict_area
+    caught = [evaluation.measures[member][f"recall_per_fire_at_area/{number_key(area)}"].value for member in members]
     findings = [
         f"On {counts['majority_agreement']} of {count_of(len(agreement), 'fire day')}, most of the {len(members)} "
         f"members have the same daily recall. On {count_of(counts['unanimous_hit'], 'day')} every member flags every "
         f"fire pixel, and on {count_of(counts['unanimous_miss'], 'day')} no member flags any.",
-        f"Found by a minority of members and lost in the mean: {count_of(len(outvoted), 'fire')}.",
+        f"Flagged by a minority of members and not by the mean: {count_of(len(outvoted), 'fire')}.",
     ]
+    if not np.isnan(caught).any():
+        findings.append(
+            f"The members differ only in their seed, and catch from {min(caught):.0%} to {max(caught):.0%} of the "
+            f"fires in each day's top {area:g}%."
+        )
     summary = {"members": len(members), "fire_days": len(agreement)} | {f"{k}_days": n for k, n in counts.items()}
     summary = without_nan(summary | {"outvoted_fires": len(outvoted), "findings": findings})
     tables = {"agreement": agreement, "outvoted_fires": outvoted, "ensemble_size": size_table(season, mean)}
@@ -61,16 +68,19 @@ def agreement_table(season: Season, members: list[str]) -> pd.DataFrame:
 
 
 def outvoted_table(fires: pd.DataFrame, members: list[str], mean: str) -> pd.DataFrame:
-    """Fires that at least one member and fewer than half of them hit, and the mean missed."""
+    """Fires that at least one member and fewer than half of them flag, and the mean does not."""
     by_members = fires[fires.forecast.isin(members)]
-    votes = (by_members.outcome == "hit").groupby([by_members.date, by_members.fire]).sum().rename("members_hitting")
-    missed = fires[(fires.forecast == mean) & (fires.outcome == "missed")].join(votes, on=["date", "fire"])
-    outvoted = missed[(missed.members_hitting > 0) & (missed.members_hitting < len(members) / 2)]
-    return outvoted.drop(columns=["forecast", "recall", "outcome"]).sort_values("recorded", ascending=False)
+    votes = (by_members.recall > 0).groupby([by_members.date, by_members.fire]).sum().rename("members_hitting")
+    unflagged = fires[(fires.forecast == mean) & (fires.recall == 0)].join(votes, on=["date", "fire"])
+    outvoted = unflagged[(unflagged.members_hitting > 0) & (unflagged.members_hitting < len(members) / 2)]
+    return outvoted.drop(columns=["forecast", "recall", "caught_share", "outcome"]).sort_values(
+        "recorded", ascending=False
+    )
 
 
 def size_table(season: Season, mean: str) -> pd.DataFrame:
     """The skill of the mean of so many members, averaged over subsets, with the worst and the best subset's."""
+    areas = [season.settings.verdict_area]
     rows = []
     for forecast in season.asked:
         if forecast.kind in ("member", "subset") or forecast.name == mean:
@@ -78,10 +88,11 @@ def size_table(season: Season, mean: str) -> pd.DataFrame:
             rows.append(
                 {
                     "members": len(cast(Combined, forecast.source).chosen),
-                    "recall_at_area": recall_at(season, view, season.settings.verdict_area).value,
-                    "recall": season.bootstrap.ratio(view["hits"], view["fire_pixels"]).value,
-                    "flagged_share": view["flagged"].sum() / view["cells"].sum(),
+                    "recall_at_area": equal_area.recall_at_area.compute(view, areas)[0].value,
+                    "recall": flagged.recall.compute(view).value,
+                    "flagged_share": flagged.flagged_share.compute(view).value,
                     "no_fire_skewness": no_fire.skewness.compute(view).value,
+                    "recall_per_fire_at_area": equal_area.recall_per_fire_at_area.compute(view, areas)[0].value,
                 }
             )
     sizes = pd.DataFrame(rows).groupby("members")

@@ -12,6 +12,8 @@ FEWEST_DAYS = 5
 # The chance on each side of an interval.
 TAIL = 0.025
 _FEWEST_BLOCKS = 6
+# Some further resamples take blocks so many times as long, to tell how much persistence the ordinary ones miss.
+LONG_BLOCKS = 3
 
 
 class Estimate(NamedTuple):
@@ -30,6 +32,7 @@ class Resampled:
     draws: np.ndarray = field(default_factory=lambda: np.empty(0))
     # How many independent blocks of days stand behind it.
     blocks: float = 0
+    long_draws: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @property
     def has_interval(self) -> bool:
@@ -79,13 +82,12 @@ class Bootstrap:
         return figures
 
     def weights(self, days: int) -> np.ndarray:
-        """(resample, day): how often each day is drawn."""
+        """(resample, day): how often each day is drawn. The resamples of long blocks come last."""
         if days not in self._weights:
-            block = self._block(days)
-            starts = np.random.default_rng(self.seed).integers(days, size=(self.resamples, -(-days // block), 1))
-            drawn = (starts + np.arange(block)).reshape(self.resamples, -1)[:, :days] % days
-            drawn += days * np.arange(self.resamples)[:, None]
-            self._weights[days] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+            random = np.random.default_rng(self.seed)
+            ordinary = _drawn(random, self.resamples, days, self._block(days))
+            long = _drawn(random, self.resamples // 2, days, LONG_BLOCKS * self._block(days))
+            self._weights[days] = np.vstack([ordinary, long], dtype=float)
         return self._weights[days]
 
     def around(self, value: float, draws: np.ndarray, informative: np.ndarray) -> Resampled:
@@ -93,7 +95,14 @@ class Bootstrap:
         if informative.sum() < FEWEST_DAYS:
             return Resampled(float(value))
         blocks = min(informative.size / self._block(informative.size), informative.sum())
-        return Resampled(float(value), draws, float(blocks))
+        return Resampled(float(value), draws[: self.resamples], float(blocks), draws[self.resamples :])
 
     def _block(self, days: int) -> int:
         return max(1, min(self.block_days, days // _FEWEST_BLOCKS))
+
+
+def _drawn(random: np.random.Generator, resamples: int, days: int, block: int) -> np.ndarray:
+    starts = random.integers(days, size=(resamples, -(-days // block), 1))
+    drawn = (starts + np.arange(block)).reshape(resamples, -1)[:, :days] % days
+    drawn += days * np.arange(resamples)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)

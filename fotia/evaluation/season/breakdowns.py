@@ -1,4 +1,4 @@
-"""Where and when a forecast did well: by month, land cover and region, and fire by fire."""
+"""Where and when a forecast did well: by season, month, land cover and region, and fire by fire."""
 
 from collections import defaultdict
 
@@ -25,6 +25,7 @@ def pixel_table(season: Season) -> pd.DataFrame:
     in_km2 = _SQUARE_KM_PER_SQUARE_DEGREE * np.cos(np.radians(lat)) if grid.crs.is_geographic else metres**2 / 1e6
     places = {
         "date": np.repeat([str(day.day) for day in days], sizes),
+        "season": np.repeat([str(season.years[day.day]) for day in days], sizes),
         "month": np.repeat([f"{day.day:%Y-%m}" for day in days], sizes),
         "land_cover": np.array([name for day in days for name in day.fire_places[0]], str),
         "region": np.array([name for day in days for name in day.fire_places[1]], str),
@@ -44,26 +45,31 @@ def pixel_table(season: Season) -> pd.DataFrame:
 
 
 def breakdown_table(season: Season, pixels: pd.DataFrame, by: str) -> pd.DataFrame:
-    """By `month`, `land_cover` or `region`. The top share of land is that of the whole map, not of the group."""
+    """By `season`, `month`, `land_cover` or `region`. The top share is the whole map's, not the group's."""
     land: dict[tuple[str, str], np.ndarray] = {}
     for name, forecast in season.forecasts.items():
         flagging = [1, np.nan if forecast.meaning.threshold is None else 1]
         land |= {(name, group): counts * flagging for group, counts in sorted(_land(season, name, by).items())}
     index = pd.MultiIndex.from_tuples(land, names=["forecast", by])
     cells, flagged = np.array(list(land.values())).T
-    groups = pixels[pixels.score.notna()].groupby(["forecast", by])
+    scored = pixels[pixels.score.notna()]
+    groups = scored.groupby(["forecast", by])
     means = groups[["flagged", "caught"]].mean().reindex(index)
+    by_fire = scored.groupby(["forecast", by, "date", "fire"]).caught.mean().groupby(["forecast", by])
+    area = number_key(season.settings.verdict_area)
     table = {
         "fire_pixels": groups.size().reindex(index, fill_value=0),
         "recall": means.flagged,
         "flagged_share": flagged / np.where(cells > 0, cells, np.nan),
-        f"recall_top_{number_key(season.settings.verdict_area)}": means.caught,
+        f"recall_top_{area}": means.caught,
+        "fires": by_fire.size().reindex(index, fill_value=0),
+        f"recall_per_fire_top_{area}": by_fire.mean().reindex(index),
     }
     return pd.DataFrame(table)[cells > 0].reset_index()
 
 
-def fire_table(season: Season, pixels: pd.DataFrame) -> pd.DataFrame:
-    """A row for every fire and forecast. Without a threshold, a fire is hit when it reaches the verdict's area."""
+def fire_table(pixels: pd.DataFrame) -> pd.DataFrame:
+    """A row for every fire and forecast. A fire is caught when at least half of it lies in the day's top share."""
     fires = pixels.groupby(["forecast", "date", "fire"], sort=False).agg(
         lon=("lon", "mean"),
         lat=("lat", "mean"),
@@ -75,10 +81,14 @@ def fire_table(season: Season, pixels: pd.DataFrame) -> pd.DataFrame:
         highest_score=("score", "max"),
         top_percent=("top_percent", "min"),
         recall=("flagged", "mean"),
+        caught_share=("caught", "mean"),
         on_mask=("on_mask", "any"),
     )
-    hit = (fires.recall > 0).where(fires.recall.notna(), fires.top_percent <= season.settings.verdict_area)
-    outcomes = {"off the mask": ~fires.pop("on_mask"), "no forecast": fires.highest_score.isna(), "hit": hit}
+    outcomes = {
+        "off the mask": ~fires.pop("on_mask"),
+        "no forecast": fires.highest_score.isna(),
+        "caught": fires.caught_share >= 0.5,
+    }
     return fires.assign(outcome=np.select(list(outcomes.values()), list(outcomes), "missed")).reset_index()
 
 
@@ -88,10 +98,12 @@ def _land(season: Season, name: str, by: str) -> dict[str, np.ndarray]:
     by_zone: dict[tuple[str, ...], np.ndarray] = {}
     for day in season.days_of(name):
         counts = day.own[name].zone_cells.astype(float)
-        if by == "month":
-            totals[f"{day.day:%Y-%m}"] += counts.sum(axis=0)
+        if by in ("season", "month"):
+            period = str(season.years[day.day]) if by == "season" else f"{day.day:%Y-%m}"
+            totals[period] += counts.sum(axis=0)
         else:
-            groups = tuple(day.zone_places[by == "region"])
+            covers, regions = day.zone_places
+            groups = tuple(regions if by == "region" else covers)
             by_zone[groups] = by_zone.get(groups, 0) + counts
     for groups, zones in by_zone.items():
         for group, counts in zip(groups, zones, strict=True):

@@ -1,110 +1,138 @@
-"""Forecasts side by side at equal area, always on the same days and cells."""
+"""Contenders side by side at equal area, always on the same days and cells.
+
+A contender is a forecast, or a recipe that was trained from several seeds, whose figures are then their mean.
+"""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from fotia.evaluation.number_lists import number_key
-from fotia.evaluation.season.bootstrap import Estimate
+from fotia.evaluation.season.bootstrap import Estimate, Resampled
+from fotia.evaluation.season.joint_intervals import Averaged, simultaneous
 from fotia.evaluation.season.measures import figures_of
+from fotia.evaluation.season.pooled import Counting
 from fotia.evaluation.season.scored import Season
-from fotia.evaluation.season.view import View
 
-CURVE_AREAS = np.concatenate([[0, 0.1, 0.25, 0.5], np.arange(1, 101)])
+# The land to watch is chosen anew each day, or once from all the cells and days of the season.
+Budget = Literal["day", "season"]
+BUDGETS: tuple[Budget, ...] = ("day", "season")
+COUNTINGS: tuple[Counting, ...] = ("pixels", "fires")
 
-
-@dataclass(frozen=True)
-class Pair:
-    """Two forecasts on what both cover."""
-
-    season: Season
-    first: View
-    second: View
-
-    @classmethod
-    def of(cls, season: Season, first: str, second: str) -> "Pair":
-        return cls(season, season.view(first, [second]), season.view(second, [first]))
-
-    def difference(self, area: float, per_fire: bool = False) -> Estimate:
-        """The first's recall at that area less the second's, both resampled on the same days."""
-        part, whole = ("fires_caught", "fires") if per_fire else ("caught", "fire_pixels")
-        part = f"{part}_{number_key(area)}"
-        return self.season.bootstrap.ratio(self.first[part] - self.second[part], self.first[whole]).estimate()
-
-
-def recall_at(season: Season, view: View, area: float) -> Estimate:
-    return season.bootstrap.ratio(view[f"caught_{number_key(area)}"], view["fire_pixels"]).estimate()
+_KEYS = {
+    ("day", "pixels"): "recall_at_area",
+    ("day", "fires"): "recall_per_fire_at_area",
+    ("season", "pixels"): "recall_at_season_area",
+    ("season", "fires"): "recall_per_fire_at_season_area",
+}
+# Sums of tied shares differ in their last digits even where two forecasts rank alike.
+_ROUNDING = 1e-9
 
 
 def finding(difference: Estimate) -> str:
     if np.isnan(difference.low):
         return "too few fire days"
-    # Sums of tied shares differ in their last digits even where two forecasts rank alike.
-    return "better" if difference.low > 1e-9 else "worse" if difference.high < -1e-9 else "no clear difference"
+    if difference.low > _ROUNDING:
+        return "better"
+    return "worse" if difference.high < -_ROUNDING else "no clear difference"
 
 
-def contenders(season: Season) -> tuple[str, str | None]:
-    """The forecast that the verdict is about, and its reference: the named one, a baseline, or the runner-up."""
-    forecasts = season.forecasts
-    area = season.settings.verdict_area
-    baselines = [name for name, forecast in forecasts.items() if forecast.is_baseline]
-    reference = season.settings.reference or next(iter(baselines), None)
-    others = [name for name in forecasts if name != reference]
-    if not others:
-        return next(iter(forecasts)), None
-    candidates = [name for name in others if forecasts[name].kind in ("model", "maps")] or others
-
-    def merit(name: str) -> float:
-        alone = reference is None
-        lead = (
-            recall_at(season, season.view(name), area)
-            if alone
-            else Pair.of(season, name, str(reference)).difference(area)
-        )
-        return float(np.nan_to_num(lead.value, nan=-np.inf))
-
-    leader, *rest = sorted(candidates, key=merit, reverse=True)
-    return leader, reference or next(iter(rest), None)
+def averaged(runs: list[dict[str, Resampled]]) -> dict[str, Averaged]:
+    """Each figure that all of a contender's runs have."""
+    return {key: Averaged.of([run[key] for run in runs]) for key in runs[0] if all(key in run for run in runs)}
 
 
-def differences_table(season: Season, leader: str) -> pd.DataFrame:
-    """Every pair at every area, the leader's first. An ensemble's members are only set against the leader."""
-    names = sorted(season.forecasts, key=lambda name: name != leader)
-    rows = []
-    for first, second in combinations(names, 2):
-        if first != leader and "member" in (season.forecasts[first].kind, season.forecasts[second].kind):
-            continue
-        pair = Pair.of(season, first, second)
-        shared = len(pair.first.days), int(pair.first["fire_pixels"].sum())
-        for area in season.settings.all_areas:
-            for counted in ("pixels", "fires"):
-                difference = pair.difference(area, per_fire=counted == "fires")
-                rows.append((first, second, area, counted, *difference, finding(difference), *shared))
-    columns = ["forecast", "against", "area", "counting", "difference", "low", "high", "finding", "days", "fire_pixels"]
-    return pd.DataFrame(rows, columns=columns)
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A contender's equal-area figures, on what it shares with some others."""
+
+    figures: dict[str, Averaged]
+    days: int
+    fire_pixels: int
+    fires: int
+
+    def recall(self, budget: Budget, counting: Counting, area: float) -> Averaged:
+        return self.figures[f"{_KEYS[budget, counting]}/{number_key(area)}"]
 
 
-def common_views(season: Season) -> dict[str, View]:
-    """Each forecast on the days and cells that all of them cover."""
-    return {name: season.view(name, list(season.forecasts)) for name in season.forecasts}
+class Comparison:
+    """Every pair of contenders. The intervals of one area and counting hold at once, over all pairs and budgets."""
+
+    def __init__(self, season: Season) -> None:
+        self.season = season
+        self._sides: dict[tuple[str, frozenset[str]], Side] = {}
+        self._families: dict[tuple[Counting, float], dict[tuple[str, str, Budget], Estimate]] = {}
+
+    def side(self, name: str, *others: str) -> Side:
+        key = name, frozenset(others)
+        if key not in self._sides:
+            views = self.season.views_of(name, others)
+            figures = averaged([figures_of(view, only_common=True) for view in views])
+            first = views[0]
+            self._sides[key] = Side(
+                figures, len(first.days), int(first["fire_pixels"].sum()), int(first["fires"].sum())
+            )
+        return self._sides[key]
+
+    def difference(self, first: str, second: str, budget: Budget, counting: Counting, area: float) -> Estimate:
+        """The first's recall less the second's."""
+        if (counting, area) not in self._families:
+            cases = [(*pair, each) for pair in combinations(self.season.contenders, 2) for each in BUDGETS]
+            estimates = simultaneous([self._lead(*case, counting, area) for case in cases])
+            self._families[counting, area] = dict(zip(cases, estimates, strict=True))
+        family = self._families[counting, area]
+        if (first, second, budget) in family:
+            return _possible(*family[first, second, budget])
+        value, low, high = family[second, first, budget]
+        return _possible(0 - value, 0 - high, 0 - low)
+
+    @cached_property
+    def leader_and_reference(self) -> tuple[str, str | None]:
+        """The contender that the verdict is about, and its reference: the named one, a baseline, or the runner-up."""
+        season = self.season
+        reference = season.settings.reference or next(iter(season.baselines), None)
+        others = [name for name in season.contenders if name != reference]
+        if not others:
+            return next(iter(season.contenders)), None
+        kinds = {name: forecast.kind for name, forecast in season.forecasts.items()}
+        candidates = [name for name in others if kinds.get(name) in ("model", "maps")]
+        candidates = candidates or [name for name in others if name in kinds]
+        leader, *rest = sorted(candidates, key=lambda name: self._merit(name, reference), reverse=True)
+        return leader, reference or next(iter(rest), None)
+
+    def table(self, budget: Budget) -> pd.DataFrame:
+        """Every pair at every area, the leader's first."""
+        contenders = self.season.contenders
+        leader, _ = self.leader_and_reference
+        rows = []
+        for first, second in combinations(sorted(contenders, key=lambda name: name != leader), 2):
+            side = self.side(first, second)
+            shared = side.days, side.fire_pixels, side.fires, len(contenders[first]), len(contenders[second])
+            for area in self.season.settings.all_areas:
+                for counting in COUNTINGS:
+                    lead = self.difference(first, second, budget, counting, area)
+                    rows.append((first, second, area, counting, *lead, finding(lead), *shared))
+        columns = ["forecast", "against", "area", "counting", "difference", "low", "high", "finding"]
+        return pd.DataFrame(rows, columns=[*columns, "days", "fire_pixels", "fires", "seeds", "against_seeds"])
+
+    def _lead(self, first: str, second: str, budget: Budget, counting: Counting, area: float) -> Averaged:
+        own = self.side(first, second).recall(budget, counting, area)
+        return own.minus(self.side(second, first).recall(budget, counting, area))
+
+    def _merit(self, name: str, reference: str | None) -> float:
+        """The share of the fires that it catches beyond the reference's, over both budgets."""
+        area = self.season.settings.verdict_area
+        if reference is None:
+            leads = [self.side(name).recall(budget, "fires", area) for budget in BUDGETS]
+        else:
+            leads = [self._lead(name, reference, budget, "fires", area) for budget in BUDGETS]
+        return float(np.nan_to_num(sum(lead.figure.value for lead in leads), nan=-np.inf))
 
 
-def common_measures(season: Season) -> dict[str, dict[str, Estimate]]:
-    figures = {name: figures_of(view, only_common=True) for name, view in common_views(season).items()}
-    return {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
-
-
-def recall_curve(view: View) -> np.ndarray:
-    """Pooled recall at each of CURVE_AREAS."""
-    caught = sum((np.nansum(ranks.caught(CURVE_AREAS), axis=1) for ranks in view.ranks), np.zeros(CURVE_AREAS.size))
-    return caught / (view["fire_pixels"].sum() or np.nan)
-
-
-def curve_table(season: Season) -> pd.DataFrame:
-    curves = (
-        pd.DataFrame({"forecast": name, "area": CURVE_AREAS, "recall": recall_curve(view)})
-        for name, view in common_views(season).items()
-    )
-    return pd.concat(curves, ignore_index=True)
+def _possible(value: float, low: float, high: float) -> Estimate:
+    """Two shares differ by 1 at most."""
+    return Estimate(value, float(np.maximum(low, -1)), float(np.minimum(high, 1)))

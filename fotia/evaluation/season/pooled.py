@@ -1,69 +1,144 @@
-"""AUROC and AUPRC over all cells of all days at once, from the days' knots and the fire pixels' exact scores."""
+"""All cells of all days ranked together, from the days' knots and the fire pixels' exact scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from fotia.evaluation.daily.day_statistics import DayStatistics
+from fotia.evaluation.daily.day_statistics import FireRanks
 from fotia.evaluation.daily.quantile_sketch import cells_above
 from fotia.evaluation.season.bootstrap import Bootstrap, Resampled
 
-# Resamples see the fire pixels' scores in at most this many steps.
+# Every fire pixel weighs the same, or every fire does.
+Counting = Literal["pixels", "fires"]
+
+# Resamples see the fire pixels' scores in steps, each with at most one in so many of the pixels, and of the fires.
 _RESAMPLED_LEVELS = 200
 
 
 @dataclass(frozen=True, eq=False)
+class _Levels:
+    """At each of some ascending values (last axis): what burned there, and the cells above it and tied with it."""
+
+    burned: dict[Counting, np.ndarray]
+    above: np.ndarray
+    tied: np.ndarray
+    cells: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class _Counted:
+    # At every fire pixel's score: the best count, and the two extremes that the knots allow.
+    best: _Levels
+    extremes: tuple[_Levels, _Levels]
+    # In steps. The first row is of the days as they were, and each further one of a resample.
+    stepped: _Levels
+
+
+@dataclass(frozen=True, eq=False)
 class PooledRanks:
-    days: Sequence[DayStatistics]
+    days: Sequence[FireRanks]
+    # For each day's scored fire pixels: one over the size of the pixel's fire.
+    fire_weights: Sequence[np.ndarray]
     bootstrap: Bootstrap
 
     @cached_property
     def curve_areas(self) -> dict[str, Resampled]:
-        return _curve_areas(self.days, self.bootstrap)
+        """`auroc`, `auprc` (average precision, as scikit-learn's) and the most by which each can be off."""
+        names = "auroc", "auprc"
+        if not 0 < sum(weights.size for weights in self.fire_weights) < sum(day.cells for day in self.days):
+            return {key: Resampled(np.nan) for name in names for key in (name, f"{name}_error_bound")}
+        values = _curve_areas(self._counted.best)
+        bounds = np.max([np.abs(_curve_areas(end) - values) for end in self._counted.extremes], axis=0)
+        figures = self._around(values, _curve_areas(self._counted.stepped))
+        errors = {f"{name}_error_bound": Resampled(float(bound)) for name, bound in zip(names, bounds, strict=True)}
+        return dict(zip(names, figures, strict=True)) | errors
+
+    def recall(self, areas: Sequence[float] | np.ndarray, counting: Counting) -> list[Resampled]:
+        """The share caught in each top percent of all the cells. Each resample finds its own top."""
+        if not self._with_fire.any():
+            return [Resampled(np.nan) for _ in areas]
+        values = _recall(self._counted.best, areas, counting)[:, 0]
+        return self._around(values, _recall(self._counted.stepped, areas, counting))
+
+    def recall_error_bound(self, areas: Sequence[float], counting: Counting) -> float:
+        if not self._with_fire.any():
+            return np.nan
+        values = _recall(self._counted.best, areas, counting)
+        return max(float(np.abs(_recall(end, areas, counting) - values).max()) for end in self._counted.extremes)
+
+    def _around(self, values: np.ndarray, stepped: np.ndarray) -> list[Resampled]:
+        """The steps say how far a resample strays from a value, which itself needs none."""
+        draws = (stepped[:, 1:] - stepped[:, :1] + values[:, None]).clip(0, 1)
+        return [self.bootstrap.around(value, own, self._with_fire) for value, own in zip(values, draws, strict=True)]
+
+    @cached_property
+    def _with_fire(self) -> np.ndarray:
+        return np.array([weights.size > 0 for weights in self.fire_weights], bool)
+
+    @cached_property
+    def _counted(self) -> _Counted:
+        scores = [day.scores[day.scored].astype(float) for day in self.days]
+        levels, level = np.unique(np.concatenate(scores), return_inverse=True)
+        weights: dict[Counting, np.ndarray] = {
+            "pixels": np.ones(level.size),
+            "fires": np.concatenate(self.fire_weights),
+        }
+        burned = {counting: np.bincount(level, weight) for counting, weight in weights.items()}
+        steps = np.union1d(_even_steps(burned["pixels"]), _even_steps(burned["fires"]))
+
+        totals = np.zeros((4, levels.size))
+        by_day = np.empty((2, len(self.days), steps.size))
+        for number, day in enumerate(self.days):
+            # A map that stays the same shares its knots between the days.
+            if number == 0 or day.knots is not self.days[number - 1].knots:
+                counts = np.array(cells_above(day.knots, levels))
+            totals += counts
+            by_day[:, number] = counts[:2, steps]
+        above, tied, too_high, too_low = totals
+        cells = np.array([day.cells for day in self.days], float)
+
+        day_of_pixel = np.repeat(np.arange(len(scores)), [own.size for own in scores])
+        place = day_of_pixel * steps.size + steps.searchsorted(level, "right") - 1
+        drawn = np.vstack([np.ones(len(self.days)), self.bootstrap.weights(len(self.days))])
+        drawn_burned = {
+            counting: drawn @ np.bincount(place, weight, by_day[0].size).reshape(by_day[0].shape)
+            for counting, weight in weights.items()
+        }
+        fewest = _Levels(burned, above - too_high, tied, cells.sum())
+        most = _Levels(burned, above + too_low, tied, cells.sum())
+        stepped = _Levels(drawn_burned, drawn @ by_day[0], drawn @ by_day[1], drawn @ cells)
+        return _Counted(_Levels(burned, above, tied, cells.sum()), (fewest, most), stepped)
 
 
-def _curve_areas(days: Sequence[DayStatistics], bootstrap: Bootstrap) -> dict[str, Resampled]:
-    """`auroc`, `auprc` (average precision, as scikit-learn's) and the most by which each can be off."""
-    scores = [day.scores[day.scored].astype(float) for day in days]
-    ordered = np.sort(np.concatenate(scores))
-    cells = np.array([day.cells for day in days])
-    if not 0 < ordered.size < cells.sum():
-        return {name: Resampled(np.nan) for name in ("auroc", "auprc", "auroc_error_bound", "auprc_error_bound")}
-    levels, fires = np.unique(ordered, return_counts=True)
-    above, tied, too_high, too_low = sum(np.array(cells_above(day.knots, levels)) for day in days)  # type: ignore[misc]
-    values = _areas(fires, above, tied, cells.sum())
-    bounds = [np.abs(_areas(fires, end, tied, cells.sum()) - values) for end in (above - too_high, above + too_low)]
-
-    steps = np.unique(ordered[:: -(-ordered.size // _RESAMPLED_LEVELS)])
-    by_day = np.array(
-        [
-            (
-                np.bincount(steps.searchsorted(own, "right") - 1, minlength=steps.size),
-                *cells_above(day.knots, steps)[:2],
-            )
-            for day, own in zip(days, scores, strict=True)
-        ]
-    ).swapaxes(0, 1)
-    weights = np.vstack([np.ones(len(days)), bootstrap.weights(len(days))])
-    fires, above, tied = weights @ by_day
-    stepped = _areas(fires, above, tied, weights @ cells)
-    resampled = (stepped[:, 1:] - stepped[:, :1] + values[:, None]).clip(0, 1)
-
-    estimates = {}
-    with_fire = np.array([own.size > 0 for own in scores])
-    for name, value, spread, bound in zip(("auroc", "auprc"), values, resampled, np.max(bounds, axis=0), strict=True):
-        estimates[name] = bootstrap.around(value, spread, with_fire)
-        estimates[f"{name}_error_bound"] = Resampled(float(bound))
-    return estimates
+def _even_steps(burned: np.ndarray) -> np.ndarray:
+    """The places of the levels that split what burned into even parts."""
+    reached = burned.cumsum()
+    return reached.searchsorted(reached[-1] * np.arange(_RESAMPLED_LEVELS) / _RESAMPLED_LEVELS, "right")
 
 
-def _areas(fires: np.ndarray, above: np.ndarray, tied: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """From the fire pixels at each ascending level (last axis) and all the cells above it and tied with it."""
+def _curve_areas(levels: _Levels) -> np.ndarray:
+    fires = levels.burned["pixels"]
     total = fires.sum(axis=-1)
     found = fires[..., ::-1].cumsum(axis=-1)[..., ::-1]
+    others_above = (fires * (levels.above + levels.tied / 2)).sum(axis=-1) - total**2 / 2
     with np.errstate(invalid="ignore", divide="ignore"):
-        auroc = 1 - ((fires * (above + tied / 2)).sum(axis=-1) - total**2 / 2) / (total * (cells - total))
-        auprc = (fires * found / np.maximum(above + tied, found.clip(1))).sum(axis=-1) / total
+        auroc = 1 - others_above / (total * (levels.cells - total))
+        auprc = (fires * found / np.maximum(levels.above + levels.tied, found.clip(1))).sum(axis=-1) / total
     return np.array([auroc.clip(0, 1), auprc])
+
+
+def _recall(levels: _Levels, areas: Sequence[float] | np.ndarray, counting: Counting) -> np.ndarray:
+    """(area, row). From the top down, the catch rises evenly across each level's tied cells, and is flat between."""
+    above, tied, burned = (
+        np.atleast_2d(part)[:, ::-1] for part in (levels.above, levels.tied, levels.burned[counting])
+    )
+    found = burned.cumsum(axis=1)
+    spent = np.stack([above, above + tied], axis=-1).reshape(len(found), -1)
+    caught = np.stack([found - burned, found], axis=-1).reshape(len(found), -1)
+    budgets = np.atleast_1d(levels.cells)[:, None] * np.asarray(areas, float) / 100
+    rows = [np.interp(*row) for row in zip(budgets, spent, caught, strict=True)]
+    with np.errstate(invalid="ignore"):
+        return np.array(rows).T / found[:, -1]

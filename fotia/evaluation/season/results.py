@@ -13,13 +13,17 @@ from fotia.base.days import runs_of
 from fotia.base.errors import listed
 from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.season import tables
-from fotia.evaluation.season.bootstrap import Estimate
+from fotia.evaluation.season.bootstrap import Estimate, Resampled
 from fotia.evaluation.season.breakdowns import breakdown_table, fire_table, pixel_table
-from fotia.evaluation.season.comparison import common_measures, common_views, curve_table, differences_table
+from fotia.evaluation.season.caveats import count_of, left_out_notes
+from fotia.evaluation.season.comparison import BUDGETS, Comparison, averaged
+from fotia.evaluation.season.curves import Curves
+from fotia.evaluation.season.joint_intervals import Averaged
 from fotia.evaluation.season.measures import counts_of, figures_of
 from fotia.evaluation.season.scored import Season
 from fotia.evaluation.season.tables import Measures
-from fotia.evaluation.season.verdict import Verdict, count_of, left_out_notes, verdict_of
+from fotia.evaluation.season.verdict import Verdict, verdict_of
+from fotia.evaluation.season.view import View
 
 FORMAT_VERSION = 1
 
@@ -41,6 +45,10 @@ class Evaluation:
     # Each forecast on its own days and cells, and on those common to all.
     measures: Measures
     common: Measures
+    # As `common`, by contender: a recipe's figures are the mean over its seeds, whose variation the intervals include.
+    compared: Measures
+    # The curves of the verdict's leader and reference under each `budget`, on what both cover.
+    verdict_curves: pd.DataFrame
     # For an ensemble: the (y, x) standard deviation between members, averaged over the days.
     spread: xr.DataArray | None = None
 
@@ -51,56 +59,82 @@ class Evaluation:
     def __str__(self) -> str:
         summary = self.summary
         shared = self.summary["common"]
-        areas = {f"top {key}%": f"recall_at_area/{key}" for key in map(number_key, self.season.settings.all_areas)}
         daily = self.tables["percentiles"].set_index("forecast").rename(columns={"flagged_share": "flagged"})
         daily["no-fire skewness"] = [own["no_fire/skewness"].value for own in self.measures.values()]
         daily["fire days"] = [own["fire_days"] for own in summary["forecasts"].values()]
-        equal = pd.DataFrame(
-            {c: {name: own[key].value for name, own in self.common.items()} for c, key in areas.items()}
-        )
+        repeats = [name for name, forecast in self.season.forecasts.items() if forecast.kind == "seed"]
         parts = [
             f"{count_of(summary['days'], 'day')} ({', '.join(summary['dates'])}): "
             f"{summary['fire_days']} with fire, {summary['no_fire_days']} without.",
-            f"Percentiles of daily recall, and the share of land flagged on fire days\n{_text(daily)}",
-            f"Recall at equal area, on the {count_of(shared['days'], 'day')} and "
-            f"{count_of(shared['fire_pixels'], 'fire pixel')} that all forecasts cover\n{_text(equal)}",
+            "Percentiles of the daily recall of fire pixels, and the share of land flagged on fire days\n"
+            f"{_text(daily.drop(repeats))}",
+            f"Share of the fires caught in the top share of the land, on the {count_of(shared['days'], 'day')} and "
+            f"{count_of(shared['fires'], 'fire')} that all forecasts cover\n{_text(self._fires_caught())}",
             "\n".join([f"{self.verdict.headline}.", self.verdict.explanation, *self.verdict.comparisons]),
             "\n".join([*summary.get("ensemble", {}).get("findings", []), *self.verdict.cautions, *summary["notes"]]),
         ]
         return "\n\n".join(filter(None, parts))
 
+    def _fires_caught(self) -> pd.DataFrame:
+        keys = {"each day": "recall_per_fire_at_area", "over the season": "recall_per_fire_at_season_area"}
+        titles = self.season.titles
+        columns = {
+            (budget, f"{area}%"): {titles[name]: own[f"{key}/{area}"].value for name, own in self.compared.items()}
+            for budget, key in keys.items()
+            for area in map(number_key, self.season.settings.all_areas)
+        }
+        return pd.DataFrame(columns)
+
 
 def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
     figures = {name: figures_of(season.view(name)) for name in season.forecasts}
-    measures = {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
-    common = common_measures(season)
-    verdict = verdict_of(season)
+    measures = _estimates(figures)
+    common = _estimates({name: figures_of(_common_view(season, name), only_common=True) for name in season.forecasts})
+    comparison = Comparison(season)
+    contenders = list(season.contenders)
+    compared = _estimates({name: comparison.side(name, *contenders).figures for name in contenders})
+    over_seeds = {name: averaged([figures[run] for run in runs]) for name, runs in season.contenders.items()}
+    verdict = verdict_of(comparison, over_seeds)
+    curves = Curves(season)
     pixels = pixel_table(season)
-    fires = fire_table(season, pixels)
-    groups = ["month", "land_cover", *(["region"] if season.settings.regions else [])]
+    fires = fire_table(pixels)
     made = {
         "percentiles": tables.percentile_table(season, measures),
         "test_set": tables.sample_table(season),
         "rankings": tables.ranking_table(season, measures, common),
         "measures": tables.long_table(measures),
         "equal_area": tables.long_table(common),
-        "differences": differences_table(season, verdict.leader),
-        "recall_curve": curve_table(season),
+        "differences": comparison.table("day"),
+        "season_differences": comparison.table("season"),
+        "recall_curve": curves.table(contenders, "day"),
+        "season_curve": curves.table(contenders, "season"),
+        "seeds": tables.seed_table(season, measures),
         "no_fire_histograms": tables.no_fire_histogram_table(season),
         "classes": tables.class_table(season),
         "reliability": tables.reliability_table(season),
-        **{f"by_{group}": breakdown_table(season, pixels, group) for group in groups},
+        **{f"by_{group}": breakdown_table(season, pixels, group) for group in _groupings(season)},
         "fires": fires,
-        "missed_fires": fires[fires.outcome != "hit"].sort_values("recorded", ascending=False, kind="stable"),
+        "missed_fires": fires[fires.outcome != "caught"].sort_values("recorded", ascending=False, kind="stable"),
         "left_out": tables.left_out_table(season),
         "input_gaps": tables.input_gap_table(season),
     }
     summary = _summary(season, measures, common) | {
         "verdict": asdict(verdict),
         "differences": made["differences"].to_dict("records"),
+        "season_differences": made["season_differences"].to_dict("records"),
+        "recipes": {
+            name: {"seeds": runs} | _nested(_estimates({name: over_seeds[name]})[name])
+            for name, runs in season.contenders.items()
+            if len(runs) > 1
+        },
         "notes": [*left_out_notes(season), *notes],
     }
-    return Evaluation(tables.days_table(season), without_nan(summary), made, verdict, season, measures, common)
+    pair = [name for name in (verdict.leader, verdict.reference) if name]
+    verdict_curves = pd.concat(
+        [curves.table(pair, budget).assign(budget=budget) for budget in BUDGETS], ignore_index=True
+    )
+    days = tables.days_table(season)
+    return Evaluation(days, without_nan(summary), made, verdict, season, measures, common, compared, verdict_curves)
 
 
 def without_nan(content: Any) -> Any:
@@ -112,15 +146,34 @@ def without_nan(content: Any) -> Any:
     return None if isinstance(content, float) and not math.isfinite(content) else content
 
 
+def _estimates(figures: Mapping[str, Mapping[str, Resampled | Averaged]]) -> Measures:
+    return {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
+
+
+def _common_view(season: Season, name: str) -> View:
+    return season.view(name, list(season.forecasts))
+
+
+def _groupings(season: Season) -> list[str]:
+    applies = {
+        "season": len(set(season.years.values())) > 1,
+        "month": True,
+        "land_cover": season.cube.profile.land_cover is not None,
+        "region": season.settings.regions is not None,
+    }
+    return [group for group in applies if applies[group]]
+
+
 def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, Any]:
     days = season.days
-    shared = next(iter(common_views(season).values()))
+    shared = _common_view(season, next(iter(season.forecasts)))
     forecasts = {
         name: {"kind": forecast.kind, "threshold": forecast.meaning.threshold, "scale": forecast.meaning.scale}
         | counts_of(season.view(name))
         | {"trained_on_days": sum(forecast.seen_years.get(d.day.year) == "train" for d in season.days_of(name))}
         | _nested(measures[name])
         | {"test_set": dict(forecast.test_scores) or None}
+        | ({"smoothing": forecast.smoothing} if forecast.kind == "climatology" else {})
         for name, forecast in season.forecasts.items()
     }
     return {
@@ -137,6 +190,7 @@ def _summary(season: Season, measures: Measures, common: Measures) -> dict[str, 
             "days": len(shared.days),
             "fire_days": int((shared["fire_pixels"] > 0).sum()),
             "fire_pixels": int(shared["fire_pixels"].sum()),
+            "fires": int(shared["fires"].sum()),
             "forecasts": {name: _nested(own) for name, own in common.items()},
         },
     }
@@ -147,9 +201,11 @@ def _nested(measures: Mapping[str, Estimate]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     intervals: dict[str, Any] = {}
     for key, (value, low, high) in measures.items():
-        group, _, name = key.rpartition("/")
+        *groups, name = key.split("/")
         for content, entry in ((values, value), (intervals, None if math.isnan(low) else [low, high])):
-            (content.setdefault(group, {}) if group else content)[name] = entry
+            for group in groups:
+                content = content.setdefault(group, {})
+            content[name] = entry
     return values | {"intervals": intervals}
 
 

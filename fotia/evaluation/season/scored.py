@@ -1,21 +1,24 @@
 """The scored days of some forecasts, and views of them on each forecast's own cells or on shared ones."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from itertools import groupby
 
 from fotia.base.cluster import over_days
-from fotia.base.days import days_between, describe_days, parse_days
+from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import progress
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.daily.day_statistics import FireRanks
+from fotia.evaluation.daily.mean_map import MapSum
 from fotia.evaluation.daily.regions import read_regions
-from fotia.evaluation.daily.scoring import ScoredDay, Scorer
+from fotia.evaluation.daily.scoring import ScoredDay, Scorer, add_mean_map
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.bootstrap import Bootstrap
+from fotia.evaluation.season.calendar import season_months, season_of
 from fotia.evaluation.season.view import Tally, View
 from fotia.evaluation.settings import ScoringSettings
 
@@ -37,6 +40,33 @@ class Season:
         return {f.name: f for f in self.asked if f.kind != "subset" and self.days_of(f.name)}
 
     @cached_property
+    def contenders(self) -> dict[str, list[str]]:
+        """What is compared, each with its forecasts: one, or those of a recipe's seeds."""
+        runs: dict[str, list[str]] = {}
+        for name, forecast in self.forecasts.items():
+            runs.setdefault(forecast.recipe or name, []).append(name)
+        if reference := self.settings.reference:
+            runs.setdefault(reference, [reference])
+        return runs
+
+    @cached_property
+    def baselines(self) -> list[str]:
+        return [name for name, forecast in self.forecasts.items() if forecast.is_baseline]
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Of every forecast and contender, as comparisons speak of them."""
+        titles = {forecast.name: forecast.title for forecast in self.asked}
+        recipes = {name: len(runs) for name, runs in self.contenders.items() if len(runs) > 1}
+        return titles | {name: f"{name} (average of {seeds} seeds)" for name, seeds in recipes.items()}
+
+    @cached_property
+    def years(self) -> dict[date, int]:
+        """The season of each day."""
+        months = season_months(self.cube, self.settings)
+        return {day.day: season_of(day.day, months) for day in self.days}
+
+    @cached_property
     def bootstrap(self) -> Bootstrap:
         return Bootstrap(self.settings.resamples, self.settings.block_days, self.settings.seed)
 
@@ -49,7 +79,8 @@ class Season:
         return sum(day.fires.rows.size for day in self.days) - self.fire_pixels
 
     def days_of(self, *names: str) -> list[ScoredDay]:
-        return [day for day in self.days if all(name in day.own for name in names)]
+        wanted = set(names)
+        return [day for day in self.days if wanted <= day.own.keys()]
 
     def view(self, name: str, shared_with: Sequence[str] = ()) -> View:
         """On the forecast's own days and cells, or on those shared with one other forecast or with all."""
@@ -57,28 +88,10 @@ class Season:
         found = {day: ranks for day in self.days_of(*names) if (ranks := day.on_cells_of(name, names)).cells}
         return View(self, name, list(found), list(found.values()))
 
-
-def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[int] = ()) -> list[date]:
-    """The days that the settings ask for; else the seasons of the default years in the cube, or its last season."""
-    cube.require([cube.fire_profile.variable, cube.profile.land_cover.variable])
-    held = set(cube.days)
-    years = settings.season
-    if not (years or settings.days):
-        in_season = sorted({day.year for day in held if day.month in settings.months})
-        years = [year for year in in_season if year in default_years] or in_season[-1:]
-    asked = {f"the season of {year}": days_in(year, settings.months) for year in years}
-    asked |= {text: parse_days(text) for text in settings.days}
-    if empty := [what for what, days in (asked or {"any season": []}).items() if held.isdisjoint(days)]:
-        months = "" if settings.days else f" (months {listed(settings.months, 12)})"
-        raise FotiaError(f"{cube.label} has no day of {listed(empty)}{months}. It holds {describe_days(held)}.")
-    wanted = parse_days(day for days in asked.values() for day in days)
-    if unscored := set(parse_days(settings.show_days)) - (held & set(wanted)):
-        raise FotiaError(f"Cannot show {describe_days(unscored)}: only scored days can be shown.")
-    return wanted
-
-
-def days_in(year: int, months: Sequence[int]) -> list[date]:
-    return [day for day in days_between(date(year, 1, 1), date(year, 12, 31)) if day.month in months]
+    def views_of(self, contender: str, others: Sequence[str] = ()) -> list[View]:
+        """A view of each of its runs, on what it shares with one other contender or with all."""
+        everyone = list(dict.fromkeys(run for name in (contender, *others) for run in self.contenders[name]))
+        return [self.view(run, everyone) for run in self.contenders[contender]]
 
 
 def score_season(
@@ -93,7 +106,10 @@ def score_season(
     _check_names(names, settings.reference)
     regions = read_regions(settings.regions, cube.grid, settings.region_field) if settings.regions else None
     held = sorted(set(wanted) & set(cube.days))
-    work = over_days(Scorer(cube, forecasts, cache, regions, bool(settings.report and settings.out)), held, scheduler)
+    months = season_months(cube, settings)
+    settings = settings.updated(months=months)
+    scorer = Scorer(cube, forecasts, cache, regions, bool(settings.report and settings.out))
+    work = _season_by_season(scorer, held, months, scheduler)
     days = sorted(progress(work, "Scoring", len(held)), key=lambda scored: scored.day)
     if not days:
         raise FotiaError(f"{cube.label} does not know the fires of {describe_days(held)}.")
@@ -103,6 +119,31 @@ def score_season(
         if needed and not season.days_of(forecast.name):
             raise FotiaError(f"{forecast.name} has no map for {describe_days(held)}. {days[-1].missing[forecast.name]}")
     return season
+
+
+def _season_by_season(
+    scorer: Scorer, days: list[date], months: list[int], scheduler: str | None
+) -> Iterator[ScoredDay]:
+    """Each season has its own mean maps, so only one season's sums are held at a time."""
+    controlled = [f for f in scorer.forecasts if f.kind not in ("climatology", "member", "subset")]
+    for _, season in groupby(days, lambda day: season_of(day, months)):
+        sums = {forecast.name: MapSum(scorer.cube, forecast.source) for forecast in controlled}
+        scored = []
+        # What a cluster's workers add up would stay with them.
+        for day in over_days(scorer if scheduler else replace(scorer, sums=sums), list(season), scheduler):
+            scored.append(day)
+            yield day
+        scored.sort(key=lambda day: day.day)
+        for name, maps in sums.items():
+            add_mean_map(scored, name, maps, scorer.cache)
+
+
+def check_names(models: Sequence[str], others: Sequence[Forecast], settings: ScoringSettings) -> None:
+    """Refuse, before those models are trained, what scoring them beside the others would refuse."""
+    names = [*models, *(other.name for other in others)]
+    if settings.baselines and "climatology" not in names:
+        names.append("climatology")
+    _check_names(names, settings.reference)
 
 
 def _check_names(names: list[str], reference: str | None) -> None:

@@ -40,27 +40,49 @@ def percentile_table(season: Season, measures: Measures) -> pd.DataFrame:
 
 
 def sample_table(season: Season) -> pd.DataFrame:
-    """The models' scores on their 2:1 test samples, as training measured them."""
+    """The models' scores on their 2:1 test samples, as training measured them: the fire class, then the other."""
     scored = {name: f.test_scores for name, f in season.forecasts.items() if any(f.test_scores.values())}
-    columns = ["recall", "precision", "f1", "auroc", "auprc"]
+    columns = ["recall", "precision", "f1", "auroc", "auprc", "no_fire_recall", "no_fire_precision", "no_fire_f1"]
     table = pd.DataFrame([[scores.get(key) for key in columns] for scores in scored.values()], list(scored), columns)
     return table.astype(float).rename_axis("forecast").reset_index()
 
 
 def ranking_table(season: Season, measures: Measures, common: Measures) -> pd.DataFrame:
-    """The models' values and places (1 is best) by the test set and by the daily maps."""
-    samples = sample_table(season).set_index("forecast")
-    area = f"recall_at_area/{number_key(season.settings.verdict_area)}"
+    """The models' values and places (1 is best) by the test set and by the daily maps.
+
+    A recipe's values are the mean over its seeds, and `_sd` their standard deviation.
+    """
+    models = [name for name, forecast in season.forecasts.items() if forecast.kind in ("model", "seed")]
+    samples = sample_table(season).set_index("forecast").reindex(models)
+    area = number_key(season.settings.verdict_area)
     names = samples.index
+    at_area = "recall_at_area", "recall_per_fire_at_area", "recall_per_fire_at_season_area"
     values = {
         "test_f1": samples.f1,
         "test_recall": samples.recall,
         "daily_recall": percentile_table(season, measures).set_index("forecast").filter(regex="^P").mean(axis=1),
-        "recall_at_area": {name: common[name][area].value for name in names},
+        **{key: {name: common[name][f"{key}/{area}"].value for name in names} for key in at_area},
         "no_fire_skewness": {name: measures[name]["no_fire/skewness"].value for name in names},
     }
-    table = pd.DataFrame(values, names, dtype=float)
-    return table.join(table.rank(ascending=False, method="min").astype("Int64").add_suffix("_rank")).reset_index()
+    recipes = names.map(lambda name: season.forecasts[name].recipe or name)
+    runs = pd.DataFrame(values, names, dtype=float).groupby(recipes, sort=False)
+    means = runs.mean()
+    places = means.rank(ascending=False, method="min").astype("Int64").add_suffix("_rank")
+    return pd.concat([means, places, runs.std().add_suffix("_sd")], axis=1).assign(seeds=runs.size()).reset_index()
+
+
+def seed_table(season: Season, measures: Measures) -> pd.DataFrame:
+    """How each measure of a recipe varies between its seeds."""
+    rows = [
+        (name, key, estimate.value)
+        for name, runs in season.contenders.items()
+        for run in runs
+        for key, estimate in measures[run].items()
+        if len(runs) > 1
+    ]
+    values = pd.DataFrame(rows, columns=["forecast", "measure", "value"]).astype({"value": float})
+    runs = values.groupby(["forecast", "measure"], sort=False).value
+    return runs.agg(seeds="count", mean="mean", sd="std", lowest="min", highest="max").reset_index()
 
 
 def no_fire_histogram_table(season: Season) -> pd.DataFrame:

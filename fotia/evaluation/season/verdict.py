@@ -1,137 +1,186 @@
-"""The result in plain words."""
+"""The result in plain words. It counts fires, each once whatever its size, and asks both where and when."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from fotia.base.days import describe_days
-from fotia.base.errors import listed
-from fotia.evaluation.season.bootstrap import Estimate
-from fotia.evaluation.season.comparison import Pair, contenders, finding, recall_at
-from fotia.evaluation.season.measures import counts_of
-from fotia.evaluation.season.scored import Season
+from fotia.evaluation.number_lists import number_key
+from fotia.evaluation.season.bootstrap import Estimate, Resampled
+from fotia.evaluation.season.caveats import cautions_of, count_of
+from fotia.evaluation.season.comparison import BUDGETS, Budget, Comparison, finding
+from fotia.evaluation.season.joint_intervals import Averaged, simultaneous
+
+_WHEN: dict[Budget, str] = {"day": "day by day", "season": "over the whole season"}
+_WORST_FIRST = ["too few fire days", "worse", "no clear difference", "better"]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The leader against the reference under one budget: shares of the fires on the days and cells that both cover."""
+
+    finding: str
+    recall: Estimate
+    # Without a reference, what picking at random catches.
+    reference_recall: Estimate
+    difference: Estimate
+    # The baseline that the leader leads least, and whether it clearly leads that one. None if there is no telling.
+    best_baseline: str | None
+    beats_baselines: bool | None
 
 
 @dataclass(frozen=True)
 class Verdict:
     leader: str
     reference: str | None
-    # `better`, `worse`, `no clear difference` or `too few fire days`.
+    # `better`, `worse`, `no clear difference` or `too few fire days`: that of `by_day`, unless `by_season` clearly
+    # says the opposite.
     finding: str
     headline: str
     explanation: str
-    # The leader against each other forecast.
+    # The leader against each other contender.
     comparisons: list[str]
     # Reasons to trust the figures less.
     cautions: list[str]
+    # Where: each day's top share of the land. Where and when: the top share of all the cells and days together.
+    by_day: Answer
+    by_season: Answer
 
 
-def verdict_of(season: Season) -> Verdict:
-    leader, reference = contenders(season)
+def verdict_of(comparison: Comparison, figures: Mapping[str, Mapping[str, Averaged]]) -> Verdict:
+    """`figures` are each contender's, on its own days and cells."""
+    season = comparison.season
+    leader, reference = comparison.leader_and_reference
     area = season.settings.verdict_area
-    title = season.forecasts[leader].title
-    pair = Pair.of(season, leader, reference or leader)
-    recall = recall_at(season, pair.first, area)
-    lead = pair.difference(area) if reference else Estimate(*(np.array(recall) - area / 100))
-    rival = season.forecasts[reference].title if reference else "picking land at random"
-    headline = {
+    title = season.titles[leader]
+    rival = season.titles[reference] if reference else "picking land at random"
+    answers = _answers(comparison, leader, reference)
+
+    headline = _against_reference(title, rival, answers)
+    sentences = _explanation(title, rival if reference else None, area, answers)
+    if gain := figures[leader].get(f"gain_over_mean_map/{number_key(area)}"):
+        sentences += _control(title, gain.estimate())
+    if unbeaten := _against_baselines(comparison, answers):
+        sentences.insert(0, f"{headline}.")
+        headline = unbeaten
+    if np.isnan(answers["day"].recall.value):
+        headline = "No fire to judge by"
+        sentences = ["No fire began on the days and cells that are compared."]
+
+    findings = {answer.finding for answer in answers.values()}
+    overall = "no clear difference" if findings == {"better", "worse"} else answers["day"].finding
+    others = sorted((name for name in season.contenders if name != leader), key=lambda name: name != reference)
+    comparisons = [_compare(comparison, leader, other) for other in others]
+    explanation = " ".join(sentences)
+    return Verdict(
+        leader, reference, overall, headline, explanation, comparisons, cautions_of(season), *answers.values()
+    )
+
+
+def _answers(comparison: Comparison, leader: str, reference: str | None) -> dict[Budget, Answer]:
+    area = comparison.season.settings.verdict_area
+    own = [comparison.side(leader, reference or leader).recall(budget, "fires", area) for budget in BUDGETS]
+    if reference:
+        theirs = [comparison.side(reference, leader).recall(budget, "fires", area) for budget in BUDGETS]
+        leads = [comparison.difference(leader, reference, budget, "fires", area) for budget in BUDGETS]
+    else:
+        theirs = [Averaged(Resampled(area / 100)) for _ in BUDGETS]
+        leads = [Estimate(*(end - area / 100 for end in recall)) for recall in simultaneous(own)]
+    return {
+        budget: Answer(finding(lead), recall.estimate(), other.estimate(), lead, *_best_baseline(comparison, budget))
+        for budget, recall, other, lead in zip(BUDGETS, own, theirs, leads, strict=True)
+    }
+
+
+def _best_baseline(comparison: Comparison, budget: Budget) -> tuple[str | None, bool | None]:
+    season = comparison.season
+    leader, _ = comparison.leader_and_reference
+    if leader in season.baselines:
+        return None, None
+    area = season.settings.verdict_area
+    leads = {name: comparison.difference(leader, name, budget, "fires", area) for name in season.baselines}
+    best = min((name for name in leads if not np.isnan(leads[name].low)), key=leads.__getitem__, default=None)
+    return best, None if best is None else finding(leads[best]) == "better"
+
+
+def _against_reference(title: str, rival: str, answers: Mapping[Budget, Answer]) -> str:
+    """Where the two answers differ, the less flattering comes first."""
+    worst, best = sorted(BUDGETS, key=lambda budget: _WORST_FIRST.index(answers[budget].finding))
+    first = {
         "better": f"{title} catches more fires than {rival}",
         "worse": f"{title} catches fewer fires than {rival}",
         "no clear difference": f"No clear difference between {title} and {rival}",
         "too few fire days": f"Too few fire days to tell {title} from {rival}",
-    }[finding(lead)]
-    explanation = f"Watching the {area:g}% of the land that it rated highest each day, {title} would have caught "
-    explanation += f"{recall.value:.0%} of the fires"
-    explanation += f", and {rival} {recall_at(season, pair.second, area).value:.0%}. " if reference else ". "
-    explanation += f"Picking the land at random catches {area:g}%."
-    if np.isnan(recall.value):
-        headline = "No fire to judge by"
-        explanation = "No fire began on the days and cells that are compared."
-    others = [name for name, forecast in season.forecasts.items() if name != leader and forecast.kind != "member"]
-    comparisons = [_compare(season, leader, other) for other in sorted(others, key=lambda name: name != reference)]
-    return Verdict(leader, reference, finding(lead), headline, explanation, comparisons, _cautions(season))
+    }[answers[worst].finding]
+    if answers[worst].finding == answers[best].finding:
+        return first
+    second = f"though {title} catches more fires" if answers[best].finding == "better" else "and no clear difference"
+    return f"{first} {_WHEN[worst]}, {second} {_WHEN[best]}"
 
 
-def left_out_notes(season: Season) -> list[str]:
-    """What the figures do not cover, and what had to be assumed."""
-    days = season.days
-    notes = []
-    if absent := set(season.wanted) - set(season.cube.days):
-        notes.append(f"The cube does not hold {count_of(len(absent), 'day')} asked for: {describe_days(absent)}.")
-    if unknown := set(season.wanted) - absent - {day.day for day in days}:
-        notes.append(f"The fires of {count_of(len(unknown), 'day')} are not known: {describe_days(unknown)}.")
-    if unseen := sum(day.fires.unknown_cells > 0 for day in days):
-        notes.append(f"On {count_of(unseen, 'day')} the fires of some cells are not known; those cells are not scored.")
-    if off_mask := season.fire_pixels_off_mask:
-        notes.append(f"Off the scored land, and so not counted: {count_of(off_mask, 'fire pixel')}.")
-    if neither := sum(not (day.fires.is_fire_day or day.fires.is_quiet) for day in days):
-        notes.append(
-            f"Neither fire days nor no-fire days: {neither}, with fire only off the scored land or unseen cells."
-        )
-    lacking: dict[str, list[str]] = {}
-    for forecast in (forecast for forecast in season.asked if forecast.kind != "subset"):
-        counts = counts_of(season.view(forecast.name))
-        without = [day.day for day in days if forecast.name in day.missing]
-        gaps = [f"no map on {count_of(len(without), 'day')} ({describe_days(without)})"] if without else []
-        if lost := int(counts["fire_pixels_without_forecast"]):
-            gaps.append(f"no value at {count_of(lost, 'fire pixel')}")
-        if gaps:
-            lacking.setdefault(", and ".join(gaps), []).append(forecast.title)
-        notes += [*forecast.notes, *_input_gap_notes(season, forecast.name)]
-    return notes + [f"{listed(titles, 4)}: {gaps}." for gaps, titles in lacking.items()]
+def _against_baselines(comparison: Comparison, answers: Mapping[Budget, Answer]) -> str | None:
+    """The headline of a leader that fails to beat a baseline, unless that against the reference already says so."""
+    leader, reference = comparison.leader_and_reference
+    titles = comparison.season.titles
+    unbeaten = {budget: str(a.best_baseline) for budget, a in answers.items() if a.beats_baselines is False}
+    if set(unbeaten.values()) <= {reference}:
+        return None
+    area = comparison.season.settings.verdict_area
+    leads = [comparison.difference(leader, name, budget, "fires", area).value for budget, name in unbeaten.items()]
+    start = f"{titles[leader]} does not {'clearly ' if max(leads) > 0 else ''}beat the best baseline"
+    if unbeaten.get("day") == unbeaten.get("season"):
+        return f"{start}, {titles[unbeaten['day']]}"
+    return f"{start} " + " or ".join(f"{_WHEN[budget]} ({titles[name]})" for budget, name in unbeaten.items())
 
 
-def count_of(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _explanation(title: str, rival: str | None, area: float, answers: Mapping[Budget, Answer]) -> list[str]:
+    def caught(answer: Answer) -> str:
+        beside = f", and {rival} {answer.reference_recall.value:.0%}" if rival else ""
+        return f"{title} would have caught {answer.recall.value:.0%} of the fires{beside}."
+
+    sentences = [
+        f"Watching the {area:g}% of the land that it rated highest each day, {caught(answers['day'])}",
+        f"Spending the same watch on the places and days that it rated highest in the whole season, "
+        f"{caught(answers['season'])}",
+    ]
+    if answers["day"].finding != answers["season"].finding:
+        sentences.append("The two answers disagree: the first asks only where fires start, and the second also when.")
+    return [*sentences, f"Each fire counts once, whatever its size. Picking at random catches {area:g}%."]
 
 
-def _input_gap_notes(season: Season, name: str) -> list[str]:
-    gaps = {day.day: day.input_gaps[name] for day in season.days if name in day.input_gaps}
-    if not gaps:
+def _control(title: str, gain: Estimate) -> list[str]:
+    effects = {"better": "add to the catch", "worse": "lower the catch", "no clear difference": "add nothing clear"}
+    if finding(gain) not in effects:
         return []
     return [
-        f"{name} ran on missing or carried-forward inputs on {count_of(len(gaps), 'day')} ({describe_days(gaps)}). "
-        f"The first: {gaps[min(gaps)][0]} The table input_gaps lists each."
+        f"Beside its own mean map, which is the same every day, the daily changes of {title} "
+        f"{effects[finding(gain)]} over the season: {_points(gain)}."
     ]
 
 
-def _compare(season: Season, leader: str, other: str) -> str:
-    first = season.forecasts[leader].title
-    second = season.forecasts[other].title
+def _compare(comparison: Comparison, leader: str, other: str) -> str:
+    season = comparison.season
     area = season.settings.verdict_area
-    pair = Pair.of(season, leader, other)
-    difference = pair.difference(area)
-    value, low, high = 100 * np.array(difference)
-    if np.isnan(value):
-        return f"{first} and {second} cover no fire in common."
-    text = {
-        "better": f"{first} catches {value:.1f} points more fires than {second} at equal area, "
-        f"interval {low:.1f} to {high:.1f}",
-        "worse": f"{first} catches {-value:.1f} points fewer fires than {second} at equal area, "
-        f"interval {-high:.1f} to {-low:.1f}",
-        "no clear difference": f"{first} against {second}: no clear difference at equal area, {value:+.1f} points, "
-        f"interval {low:+.1f} to {high:+.1f}",
-        "too few fire days": f"{first} against {second}: no clear difference, {value:+.1f} points "
-        "from too few fire days for an interval",
-    }[finding(difference)]
-    pixels = int(pair.first["fire_pixels"].sum())
-    text += f" ({count_of(len(pair.first.days), 'day')}, {count_of(pixels, 'fire pixel')})."
-    if (by_fire := finding(pair.difference(area, per_fire=True))) != finding(difference):
-        text += f" With every fire weighing the same, large or small: {by_fire}."
+    side = comparison.side(leader, other)
+    if not side.fires:
+        return f"{season.titles[leader]} and {season.titles[other]} cover no fire in common."
+    words = {"better": "more fires", "worse": "fewer fires"}
+    clauses = []
+    by_pixel = []
+    for budget in BUDGETS:
+        lead = comparison.difference(leader, other, budget, "fires", area)
+        clauses.append(f"{words.get(finding(lead), 'no clear difference')} {_WHEN[budget]} ({_points(lead)})")
+        of_pixels = finding(comparison.difference(leader, other, budget, "pixels", area))
+        if of_pixels != finding(lead):
+            by_pixel.append(f"{of_pixels} {_WHEN[budget]}")
+    text = f"{season.titles[leader]} against {season.titles[other]}, on {count_of(side.fires, 'fire')} in "
+    text += f"{count_of(side.days, 'day')}: {', and '.join(clauses)}."
+    if by_pixel:
+        text += f" Counting fire pixels, so that large fires weigh more: {', and '.join(by_pixel)}."
     return text
 
 
-def _cautions(season: Season) -> list[str]:
-    sentences = {
-        "train": "was trained on {days} of the scored days ({years}), so its figures flatter it.",
-        "validation": "was tuned on {days} of the scored days ({years}, used for validation), which may flatter it.",
-    }
-    cautions = []
-    for name, forecast in season.forecasts.items():
-        for role, sentence in sentences.items():
-            years = [day.day.year for day in season.days_of(name) if forecast.seen_years.get(day.day.year) == role]
-            if years and forecast.kind == "model":
-                cautions.append(
-                    f"{forecast.title} {sentence.format(days=len(years), years=listed(sorted(set(years))))}"
-                )
-    return cautions
+def _points(lead: Estimate) -> str:
+    value, low, high = 100 * np.array(lead)
+    interval = "too few fire days for an interval" if np.isnan(low) else f"interval {low:+.1f} to {high:+.1f}"
+    return f"{value:+.1f} points, {interval}"

@@ -1,6 +1,6 @@
 """One forecast over some days and cells: all that a measure is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,8 @@ class Tally:
 
     counts: dict[str, np.ndarray]
     pooled: PooledRanks
+    # The measures that have been taken.
+    figures: dict[str, dict[str, Resampled]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class View:
     ranks: list[FireRanks]
 
     def __getitem__(self, count: str) -> np.ndarray:
-        return self._tally.counts[count] if self.days else np.empty(0)
+        return self.tally.counts[count] if self.days else np.empty(0)
 
     def ratio(self, parts: np.ndarray, wholes: np.ndarray, on: np.ndarray | bool = True) -> Resampled:
         """The sum of the parts over the sum of the wholes, of the days that `on` marks."""
@@ -49,12 +51,19 @@ class View:
     def is_quiet(self) -> np.ndarray:
         return np.array([day.fires.is_quiet for day in self.days], bool)
 
+    @cached_property
+    def mean_map(self) -> "View | None":
+        """The forecast's mean map, on the forecast's own cells; None for one that has no such control."""
+        if not all(self.name in day.mean_map for day in self.days):
+            return None
+        return View(self.season, self.name, self.days, [day.mean_map[self.name] for day in self.days])
+
     @property
     def pooled(self) -> PooledRanks:
-        return self._tally.pooled
+        return self.tally.pooled
 
     @cached_property
-    def _tally(self) -> Tally:
+    def tally(self) -> Tally:
         key = tuple(self.ranks)
         if key not in self.season.tallies:
             self.season.tallies[key] = self._count()
@@ -64,4 +73,5 @@ class View:
         areas = self.season.settings.all_areas
         rows = [day_counts(ranks, day.fires, areas) for ranks, day in zip(self.ranks, self.days, strict=True)]
         counts = {name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())}
-        return Tally(counts, PooledRanks(self.statistics, self.season.bootstrap))
+        weights = [day.fires.weights(ranks.scored) for ranks, day in zip(self.ranks, self.days, strict=True)]
+        return Tally(counts, PooledRanks(self.ranks, weights, self.season.bootstrap))

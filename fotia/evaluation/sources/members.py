@@ -65,14 +65,17 @@ def ensemble_forecasts(model: Forecast, source: MemberSource, members: int, rule
     def part(name: str, kind: Kind, rule: str, chosen: Sequence[int]) -> Forecast:
         rule_function(rule, len(chosen))
         combined = Combined(source, rule, tuple(chosen))
-        return Forecast(f"{model.name}/{name}", kind, combined, seen_years=model.seen_years)
+        recipe = f"{model.name}/one-member" if kind == "member" else None
+        return Forecast(f"{model.name}/{name}", kind, combined, seen_years=model.seen_years, recipe=recipe)
 
     others = dict.fromkeys(rule for rule in ["median", "max", *(rule.lower() for rule in rules)] if rule != "mean")
     forecasts = [replace(model, name=f"{model.name}/mean")]
     forecasts += [part(rule, "rule", rule, range(members)) for rule in others]
     forecasts += [part(f"member-{member}", "member", "mean", [member]) for member in range(members)]
     for size in sorted(set(np.geomspace(1, members, _MOST_SIZES).round().astype(int)) | set(range(1, 7))):
-        for first in range(min(members, _MOST_SUBSETS_PER_SIZE) if 1 < size < members else 0):
+        if not 1 < size < members:
+            continue
+        for first in range(min(members, _MOST_SUBSETS_PER_SIZE)):
             chosen = sorted((first + step) % members for step in range(size))
             forecasts.append(part(f"{size}-from-{first}", "subset", "mean", chosen))
     return forecasts

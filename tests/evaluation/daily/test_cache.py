@@ -3,7 +3,7 @@ import os
 import numpy as np
 
 from fotia.evaluation.daily import scoring
-from fotia.evaluation.daily.cache import Cache
+from fotia.evaluation.daily.cache import FORMAT_VERSION, Cache
 from fotia.workflows import scoring_run
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily, season
@@ -49,8 +49,8 @@ def test_the_cache_drops_its_longest_unused_files_and_no_others(tmp_path):
         return set(tmp_path.glob("*/*/*.safetensors")) - before.keys()
 
     first, second = files_added(fires), files_added(~fires)
-    assert len(first) == len(second) == 4 and not files_added(fires)
-    (foreign := tmp_path / "v2" / "2021-07-01" / "weights.safetensors").write_bytes(b"kept")
+    assert len(first) == len(second) == 5 and not files_added(fires)
+    (foreign := tmp_path / f"v{FORMAT_VERSION}" / "2021-07-01" / "weights.safetensors").write_bytes(b"kept")
     third = files_added(fires[:, ::-1] | (cover == 0))
     room = sum(file.stat().st_size for file in first | third) + 1
     files_added(fires[:, ::-1] | (cover == 0), cache_gigabytes=room / 1e9)

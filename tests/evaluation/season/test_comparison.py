@@ -46,8 +46,10 @@ def test_the_verdict_follows_the_interval():
         chosen = {name: maps[name] for name in (first, second)}
         return evaluate(cube, maps=chosen, reference=second, report=False, **options).verdict
 
-    assert "good catches" in verdict("good", "bad").comparisons[0] and verdict("good", "bad").finding == "better"
-    assert "points fewer fires than good" in verdict("bad", "good").comparisons[0]
+    assert (
+        "more fires day by day" in verdict("good", "bad").comparisons[0] and verdict("good", "bad").finding == "better"
+    )
+    assert "fewer fires over the whole season" in verdict("bad", "good").comparisons[0]
     assert verdict("good", "same").headline == "No clear difference between good and same"
     assert verdict("good", "bad", days="2021-07-01..2021-07-04").finding == "too few fire days"
 

@@ -60,18 +60,18 @@ def test_the_season_agrees_with_scores_and_the_plain_algorithms(scored):
 
 def test_fires_are_connected_pixels(scored):
     result, fires, scores, mask, _ = scored
-    hit = missed = off_mask = 0
+    hits, caught = [], []
     for burned, values in zip(fires, scores, strict=True):
         labels, count = ndimage.label(burned, np.ones((3, 3)))
-        for fire in (labels == number for number in range(1, count + 1)):
-            flagged = values[fire & mask] > 0.5
-            hit, missed, off_mask = hit + flagged.any(), missed + (not flagged.any()), off_mask + (not flagged.size)
-    own = result.summary["forecasts"]["a"]
-    assert (own["fires_hit"], own["fires"]) == (hit, hit + missed - off_mask)
-    assert result.tables["missed_fires"].outcome.value_counts().to_dict() == {
-        "missed": missed - off_mask,
-        "off the mask": off_mask,
-    }
+        for fire in ((labels == number) & mask for number in range(1, count + 1)):
+            hits.append((values[fire] > 0.5).any())
+            caught.append(caught_slowly(values[mask], fire[mask], 10) / fire.sum() if fire.any() else np.nan)
+    own, caught = result.summary["forecasts"]["a"], np.array(caught)
+    assert (own["fires_hit"], own["fires"]) == (sum(hits), np.isfinite(caught).sum())
+    assert own["recall_per_fire_at_area"]["10"] == approx(np.nanmean(caught)) == result.verdict.by_day.recall.value
+    assert result.tables["by_month"].recall_per_fire_top_10.item() == approx(np.nanmean(caught))
+    outcomes = {"missed": (caught < 0.5).sum(), "off the mask": np.isnan(caught).sum()}
+    assert result.tables["missed_fires"].outcome.value_counts().to_dict() == outcomes
 
 
 def test_breakdown_by_land_cover(scored):

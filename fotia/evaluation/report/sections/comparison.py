@@ -69,7 +69,7 @@ def _curve_chart(evaluation: Evaluation) -> Figure:
     figure, (axes,) = panels(4.2, right=3.0)
     styles = line_styles(evaluation.season)
     for name, curve in evaluation.tables["recall_curve"].groupby("forecast", sort=False):
-        axes.plot(curve.area / 100, curve.recall, **styles[str(name)])
+        axes.plot(curve.area / 100, curve.recall, **styles.get(str(name), {}))
     curve_axes(axes, evaluation.season.settings.verdict_area, "Fire pixels caught against land watched")
     legend_beside(axes)
     return figure

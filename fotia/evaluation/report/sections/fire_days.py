@@ -55,11 +55,11 @@ def _missed_table(evaluation: Evaluation) -> Table:
     leader = evaluation.season.forecasts[evaluation.verdict.leader]
     missed = evaluation.tables["missed_fires"]
     area = evaluation.season.settings.verdict_area
-    rule = "flagged" if leader.meaning.threshold is not None else f"in the top {area:g}%"
+
     return Table(
         "missed_fires",
         f"Fires that {leader.title} missed, largest first",
-        f"No pixel of these fires was {rule}.",
+        f"Less than half of each lay in the top {area:g}% of its day.",
         missed[missed.forecast == leader.name],
         fire_columns(evaluation) | {"top_percent": Column("Rank, top %", ".1f"), "outcome": Column("Outcome")},
     )

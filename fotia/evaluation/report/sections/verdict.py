@@ -1,14 +1,26 @@
-"""The top of the report: the verdict, and how much it rests on."""
+"""The top of the report: the verdict, how much it rests on, and the few terms that it needs."""
 
 from functools import partial
 
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fotia.evaluation.figure_style import INK, MUTED
-from fotia.evaluation.report.blocks import Block, Bullets, Chart, Counts, Section, Text
-from fotia.evaluation.report.chart_style import AT_RANDOM, curve_axes, in_percent, line_styles, panels, restyled, short
-from fotia.evaluation.season.comparison import CURVE_AREAS, Pair, recall_at, recall_curve
+from fotia.evaluation.report.blocks import Block, Bullets, Chart, Counts, Definitions, Section, Text
+from fotia.evaluation.report.chart_style import (
+    AT_RANDOM,
+    Style,
+    curve_axes,
+    in_percent,
+    line_styles,
+    panels,
+    restyled,
+    short,
+)
 from fotia.evaluation.season.results import Evaluation
+from fotia.evaluation.season.verdict import Answer
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -16,43 +28,84 @@ def section(evaluation: Evaluation) -> Section:
     summary = evaluation.summary
     blocks: list[Block] = [Text(verdict.explanation, "lead")]
     blocks += [Text(caution, "caution") for caution in verdict.cautions]
-    compared = evaluation.season.days_of(verdict.leader, verdict.reference or verdict.leader)
-    if any(day.own[verdict.leader].scored.any() for day in compared):
+    if not np.isnan(verdict.by_day.recall.value):
         caption = (
-            "Each day, every forecast picks the same amount of land, so none gains by warning everywhere. "
-            "Fires are counted by burned map cell (pixel), on the days and cells that both forecasts cover."
+            "Every forecast watches the same amount of land, so none gains by warning everywhere. Above, it picks that "
+            "land anew each day. Below, it may spend more on some days and less on others. Each fire counts once. "
+            "Whiskers and bands are intervals."
         )
         blocks.append(Chart("verdict", caption, partial(_verdict_chart, evaluation)))
     counts = {
         "days scored": summary["days"],
         "days with fire": summary["fire_days"],
         "days without fire": summary["no_fire_days"],
+        "fires": max(own["fires"] for own in summary["forecasts"].values()),
         "fire pixels": summary["fire_pixels"],
     }
-    return Section("verdict", "Verdict", verdict.headline, [*blocks, Bullets(verdict.comparisons), Counts(counts)])
+    blocks += [Bullets(verdict.comparisons), Definitions(_terms(evaluation)), Counts(counts)]
+    return Section("verdict", "Verdict", verdict.headline, blocks)
+
+
+def _terms(evaluation: Evaluation) -> dict[str, str]:
+    forecasts = evaluation.season.forecasts
+    terms = {}
+    if any("fwi" in f"{name} {forecast.title}".lower() for name, forecast in forecasts.items()):
+        terms["FWI"] = (
+            "The Canadian Fire Weather Index, which most fire services use. It rates a day by its heat, dryness and "
+            "wind, and knows nothing of the land or of people."
+        )
+    for forecast in forecasts.values():
+        if forecast.kind == "climatology":
+            terms[forecast.title] = "A map of where fires began in earlier years. It is the same on every day."
+    terms["Fire and fire pixel"] = "A fire pixel is a cell that burned. A fire is a day's fire pixels that touch."
+    terms["Interval"] = (
+        "Another run of days would give other figures. The interval is the range that holds the true figure 95 times "
+        "in 100, and stands in small print under it. A difference is clear only if its interval leaves out zero."
+    )
+    return terms
 
 
 def _verdict_chart(evaluation: Evaluation) -> Figure:
-    season = evaluation.season
     verdict = evaluation.verdict
-    area = season.settings.verdict_area
-    styles = line_styles(season)
-    pair = Pair.of(season, verdict.leader, verdict.reference or verdict.leader)
-    views = {verdict.leader: pair.first} | ({verdict.reference: pair.second} if verdict.reference else {})
-    figure, (bars, curves) = panels(3.9, 2, left=0.2, gap=0.18)
-    for place, (name, view) in enumerate(views.items()):
-        value, low, high = recall_at(season, view, area)
-        bars.barh(place, value, 0.42, color=styles[name]["color"])
-        bars.plot([low, high], [place, place], color=INK, marker="|", linewidth=1.2)
-        label = f"{short(season.forecasts[name].title, 40)}: {value:.0%}"
-        bars.text(0.005, place - 0.29, label, size=12, weight="bold")
-        curves.plot(CURVE_AREAS / 100, recall_curve(view), **restyled(styles[name], linewidth=2.4))
-    bars.barh(len(views), area / 100, 0.42, color=AT_RANDOM["color"])
-    bars.text(0.005, len(views) - 0.29, f"Picking at random: {area:g}%", size=12, color=MUTED)
-    bars.set(ylim=(len(views) + 0.45, -0.65), yticks=[], xlim=(0, min(1, max(0.3, bars.get_xlim()[1] * 1.1))))
-    bars.set(title=f"Fire pixels in the top {area:g}% of the land", xlabel="Their share, with its 95% interval")
-    bars.grid(False)
-    in_percent(bars.xaxis)
-    curve_axes(curves, area, "The same, for any share of the land")
-    curves.legend(loc="lower right")
+    area = evaluation.season.settings.verdict_area
+    styles = line_styles(evaluation.season)
+    figure, (day_bars, day_curves, season_bars, season_curves) = panels(6.2, 2, 2, left=0.2, gap=0.2)
+    rows = [
+        ("day", verdict.by_day, day_bars, day_curves, f"Where: fires in each day's top {area:g}% of the land"),
+        ("season", verdict.by_season, season_bars, season_curves, f"Where and when: in the season's top {area:g}%"),
+    ]
+    ends = [end for _, answer, *_ in rows for end in (*answer.recall, *answer.reference_recall)]
+    longest = min(1, max(0.3, 1.1 * np.nanmax(ends)))
+    for budget, answer, bars, curves, title in rows:
+        _draw_bars(bars, evaluation, answer, styles)
+        bars.set(title=title, xlim=(0, longest), xlabel="Share of the fires")
+        _draw_curves(curves, evaluation.verdict_curves[evaluation.verdict_curves.budget == budget], styles)
+        curve_axes(curves, area, "The same, for any share")
+        curves.set_ylabel("Fires caught")
+    day_curves.legend(loc="lower right", fontsize=8.5)
     return figure
+
+
+def _draw_bars(axes: Axes, evaluation: Evaluation, answer: Answer, styles: dict[str, Style]) -> None:
+    verdict = evaluation.verdict
+    area = evaluation.season.settings.verdict_area
+    recalls = {verdict.leader: answer.recall}
+    if verdict.reference:
+        recalls[verdict.reference] = answer.reference_recall
+    for place, (name, (value, low, high)) in enumerate(recalls.items()):
+        axes.barh(place, value, 0.42, color=styles[name]["color"])
+        axes.plot([low, high], [place, place], color=INK, marker="|", linewidth=1.2)
+        label = f"{short(evaluation.season.titles[name], 40)}: {value:.0%}"
+        axes.text(0.005, place - 0.29, label, size=11, weight="bold")
+    axes.barh(len(recalls), area / 100, 0.42, color=AT_RANDOM["color"])
+    axes.text(0.005, len(recalls) - 0.29, f"Picking at random: {area:g}%", size=11, color=MUTED)
+    axes.set(ylim=(len(recalls) + 0.4, -0.7), yticks=[])
+    axes.grid(False)
+    in_percent(axes.xaxis)
+
+
+def _draw_curves(axes: Axes, curves: pd.DataFrame, styles: dict[str, Style]) -> None:
+    for name, curve in curves.groupby("forecast", sort=False):
+        style = styles[str(name)]
+        axes.fill_between(curve.area / 100, curve.low, curve.high, color=style["color"], alpha=0.13, linewidth=0)
+        axes.plot(curve.area / 100, curve.recall_per_fire, **restyled(style, linewidth=2.2))

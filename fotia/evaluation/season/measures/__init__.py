@@ -5,14 +5,14 @@ fire pixels that touch at a side or a corner. What is undefined is NaN. The exam
 """
 
 from fotia.evaluation.season.bootstrap import Resampled
-from fotia.evaluation.season.measures import chances, counts, equal_area, flagged, no_fire, whole_season
+from fotia.evaluation.season.measures import chances, counts, equal_area, flagged, no_fire, when, whole_season
 from fotia.evaluation.season.measures.entry import Measure
 from fotia.evaluation.season.view import View
 from fotia.evaluation.settings import ScoringSettings
 
 MEASURES = {
     entry.key: entry
-    for module in (flagged, equal_area, whole_season, no_fire, chances, counts)
+    for module in (flagged, equal_area, whole_season, when, no_fire, chances, counts)
     for entry in vars(module).values()
     if isinstance(entry, Measure)
 }
@@ -33,8 +33,16 @@ def measures_in(table: str, settings: ScoringSettings) -> list[Measure]:
 
 def figures_of(view: View, only_common: bool = False) -> dict[str, Resampled]:
     """Every measure but the counts, by key."""
-    chosen = [entry for entry in MEASURES.values() if not entry.is_count and (entry.common or not only_common)]
-    return {key: figure for entry in chosen for key, figure in entry.of(view).items()}
+    figures: dict[str, Resampled] = {}
+    for entry in MEASURES.values():
+        if entry.common:
+            # Such a measure sees only the ranks, so every pair on the same days and cells can share it.
+            if entry.key not in view.tally.figures:
+                view.tally.figures[entry.key] = entry.of(view)
+            figures |= view.tally.figures[entry.key]
+        elif not (entry.is_count or only_common):
+            figures |= entry.of(view)
+    return figures
 
 
 def counts_of(view: View) -> dict[str, float]:

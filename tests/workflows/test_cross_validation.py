@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+import fotia
+from fotia.forecast.samples.settings import Years
+from fotia.workflows.cross_validation import cross_validate
+from fotia.workflows.folds import folds_of
+from fotia.workflows.study_settings import CrossValidationSettings
+from tests.evaluation.cases import season_recall_slowly
+
+TREES = {"trees": {"rounds": 5, "min_leaf": 5}}
+QUICK = {"resamples": 100, "report": False, "track": False}
+
+
+def folds(split=(), held=range(2009, 2022), **options):
+    made = folds_of(held, held, Years.of(dict(split)), CrossValidationSettings.of(options))
+    return [(fold.train[0], fold.train[-1], fold.validation, fold.seasons) for fold in made]
+
+
+def test_folds_see_only_earlier_years_and_spare_the_test_years():
+    assert folds() == [(2009, year - 2, [year - 1], [year]) for year in range(2015, 2020)]
+    assert folds(years="2012..2014", retrain_every=2, validation_span=0) == [
+        (2009, 2011, [], [2012, 2013]),
+        (2009, 2013, [], [2014]),
+    ]
+    assert folds({"train": "2012..2013", "validation": [], "test": []}) == [(2012, 2012, [], [2013])]
+    with pytest.raises(fotia.FotiaError, match="2010 cannot be scored"):
+        folds(years=2010)
+    with pytest.raises(fotia.FotiaError, match="Give --years"):
+        folds(held=[2019, 2020])
+
+
+def test_seasons_are_scored_by_their_own_models_pooled_and_resumed(synthetic_cube, tmp_path, monkeypatch):
+    recipes = {"small": {"learner": "trees", "trees": {"leaves": 4}, "seeds": 2}}
+    options = {"learners": "logistic", "recipes": recipes, "years": "2019,2021", "validation_span": 0, "months": 7}
+    result = cross_validate(synthetic_cube, train=TREES, evaluate=QUICK, out=tmp_path, **options)
+    assert list(result.summary["forecasts"]) == ["logistic", "small", "small/seed-1", "fwi", "climatology"]
+    assert result.tables["folds"].train_years.tolist() == ["2018", "2018..2019"]
+    assert not any(own["trained_on_days"] for own in result.summary["forecasts"].values())
+    assert set(result.tables["by_season"].season) == {"2019", "2021"}
+
+    cube, maps = fotia.open_cube(synthetic_cube), []
+    for year in (2019, 2021):
+        model = fotia.load_model(tmp_path / "models" / f"small-{year}-seed-1")
+        assert max(model.training.years.train) < year and model.training.settings["seed"] == 1
+        assert [model.training.settings["trees"][key] for key in ("rounds", "leaves")] == [5, 4]
+        maps.append(fotia.predict(cube, model, f"{year}-07-01..{year}-07-31").fire_probability.values)
+    scores = np.concatenate(maps)
+    fires = np.array([cube.fires(day).burned for day in cube.days if day.month == 7 and day.year > 2018])
+    own = result.summary["forecasts"]["small/seed-1"]
+    expected = season_recall_slowly(scores, fires, ~np.isnan(scores), 10)
+    assert own["recall_at_season_area"]["10"] == approx(expected, abs=own["season_area_error_bound"] + 1e-9)
+
+    monkeypatch.delattr("fotia.forecast.training.train")
+    monkeypatch.delattr("fotia.forecast.mapper.Mapper.map")
+    assert (
+        cross_validate(synthetic_cube, train=TREES, evaluate=QUICK, out=tmp_path, **options).summary == result.summary
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"recipes": {"a": {"learner": "trees", "leafs": 3}}}, "In the recipe a.*leafs"),
+        ({"recipes": {"../a": {}}}, "recipes"),
+        ({"recipes": {"a": {"learner": "trees", "train_years": 2018}}}, "years of its own"),
+        ({"recipes": {"a": {"profile": {"extends": "firecube", "fires": {"at_least": 9}}}}}, "differ in fires"),
+        ({"recipes": {"fwi": {"learner": "trees"}}}, "both called fwi"),
+        ({"learners": "trees", "reference": "tree"}, "not one of the forecasts"),
+        ({"learners": "trees", "years": 2020}, "no day of the season of 2020"),
+    ],
+)
+def test_mistakes_are_named_before_any_training(synthetic_cube, tmp_path, options, cause):
+    with pytest.raises(fotia.FotiaError, match=cause):
+        cross_validate(synthetic_cube, out=tmp_path, **({"years": 2021} | options))
+    assert not (tmp_path / "models").exists()
