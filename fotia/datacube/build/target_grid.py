@@ -49,7 +49,8 @@ def _grid(y: np.ndarray, x: np.ndarray, crs: CRS) -> Grid:
 def _filling(crs: CRS, step: float, west: float, south: float, east: float, north: float) -> Grid:
     height, width = (int(np.ceil(round(min(span / step, 1e12), 6))) for span in (north - south, east - west))
     limits.refuse_above(limits.GRID_CELLS, height * width, "grid cells")
-    if min(height, width) < 2 or crs.is_geographic and max(abs(south), abs(north), abs(west) / 4, abs(east) / 4) > 90:
+    fits_the_earth = max(abs(south), abs(north)) <= 90 and max(abs(west), east - west) <= 360
+    if min(height, width) < 2 or crs.is_geographic and not fits_the_earth:
         raise FotiaError(
             f"The grid's `bounds` and `resolution` must be in the units of {crs.name}: {crs.axis_info[0].unit_name}s."
         )

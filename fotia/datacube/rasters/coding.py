@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fotia.base.errors import explaining
+from fotia.base.errors import FotiaError, explaining
 from fotia.datacube.conversion import is_measure
 
 # What netCDF leaves in floats that nobody wrote. Its libraries mask it only where the file declares it.
@@ -39,7 +40,7 @@ class Coding:
             scale=scale,
             offset=offset,
             no_data=_stored_numbers(attributes, "_FillValue") + _stored_numbers(attributes, "missing_value"),
-            flags=() if "flag_masks" in attributes else _stored_numbers(attributes, "flag_values"),
+            flags=_flags(attributes),
             unit=str(attributes["units"]) if "units" in attributes else None,
             whole_numbers=np.dtype(dtype).kind in "iu",
         )
@@ -127,6 +128,14 @@ class Coding:
         if is_unpacked and self.is_packed and self.whole_numbers:
             low, high = sorted(float(np.rint((end - self.offset) / self.scale)) for end in (low, high))
         return replace(self, low=low, high=high)
+
+
+def _flags(attributes: Mapping[Any, Any]) -> tuple[float, ...]:
+    """Those of bit fields, and those written as words, are no stored numbers."""
+    if "flag_masks" not in attributes:
+        with suppress(FotiaError):
+            return _stored_numbers(attributes, "flag_values")
+    return ()
 
 
 def _plain(number: float, is_float: bool) -> float:
