@@ -17,6 +17,7 @@ from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store,
 from fotia.datacube.rasters.coding import Coding
 from fotia.datacube.spill import SpilledLayers
 from fotia.datacube.valid_time import on_valid_time
+from fotia.datacube.zarr_layers import LayerFiles
 
 Source = str | Path | xr.Dataset
 
@@ -28,6 +29,8 @@ _SLAB_BYTES = 64 * 2**20
 class _Part:
     dataset: xr.Dataset
     layout: Layout
+    # None for a dataset in memory.
+    path: Path | None
 
 
 class Stack:
@@ -43,13 +46,14 @@ class Stack:
         self._daily: dict[str, dict[date, tuple[_Part, int]]] = defaultdict(dict)
         self._single_days: list[tuple[str, _Part, list[date], str]] = []
         self._staged: dict[str, tuple[_Part, range, SpilledLayers]] = {}
+        self._layer_files: dict[tuple[_Part, str], LayerFiles | None] = {}
         if isinstance(source, xr.Dataset):
-            self._add(source, self.label)
+            self._add(source, None)
         else:
             with without_chunk_cache():
                 for path in _stores(Path(source)):
                     self._opened.append(open_store(path))
-                    self._add(self._opened[-1], str(path))
+                    self._add(self._opened[-1], path)
         self._place_single_days()
         self._daily = dict(self._daily)
         self.grid = self._parts[0].layout.grid
@@ -110,6 +114,8 @@ class Stack:
                 return variable.isel({layout.time: step}, missing_dims="ignore").values
             if layout.time in variable.dims and _chunk(variable, layout.time) > 1:
                 return layout.orient(self._read_staged(name, part, step))
+            if (files := self._files_of(part, name)) and (values := files.read(step)) is not None:
+                return layout.orient(_coding(variable).finish(values))
             layer = variable.isel({layout.time: step}, missing_dims="ignore")
             return layout.orient(_values(layer, layout.y, layout.x))
 
@@ -145,7 +151,8 @@ class Stack:
             for dataset in self._opened:
                 dataset.close()
 
-    def _add(self, dataset: xr.Dataset, label: str) -> None:
+    def _add(self, dataset: xr.Dataset, path: Path | None) -> None:
+        label = str(path or self.label)
         try:
             dataset = on_valid_time(dataset)
             layout = Layout.of(dataset, self._crs)
@@ -155,7 +162,7 @@ class Stack:
         if self._parts and not layout.grid.matches(first := self._parts[0].layout.grid):
             raise FotiaError(f"{label} is on another grid ({layout.grid}) than the files before it ({first}).")
         axes = {layout.time, layout.y, layout.x}
-        part = _Part(dataset.squeeze([d for d, n in dataset.sizes.items() if n == 1 and d not in axes]), layout)
+        part = _Part(dataset.squeeze([d for d, n in dataset.sizes.items() if n == 1 and d not in axes]), layout, path)
         self._parts.append(part)
         for name, variable in part.dataset.data_vars.items():
             dims = set(variable.dims)
@@ -195,6 +202,13 @@ class Stack:
         if day is not None and day not in steps:
             raise FotiaError(f"{self.label} has no {name} for {day}. It holds {describe_days(steps)}.")
         return steps[day] if day else next(iter(steps.values()))
+
+    def _files_of(self, part: _Part, name: str) -> LayerFiles | None:
+        """A Zarr array that is stored as fotia stores it is read many times as fast without Zarr."""
+        if (part, name) not in self._layer_files:
+            has_days = part.layout.time in part.dataset.variables[name].dims
+            self._layer_files[part, name] = LayerFiles.of(part.path / name) if part.path and has_days else None
+        return self._layer_files[part, name]
 
     def _read_staged(self, name: str, part: _Part, step: int) -> np.ndarray:
         """A chunk that spans days is unpacked once into a temporary file, not once for each day."""

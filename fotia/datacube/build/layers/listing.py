@@ -19,6 +19,7 @@ from fotia.datacube.readers.images import OpenFiles
 
 # What providers deliver beside their rasters, and a pattern such as `modis/*` also matches.
 _NOT_RASTERS = re.compile(r"(?i)\.(xml|json|txt|md|csv|pdf|ovr|msk|tfw|tifw|wld|prj|dbf|cpg|qml|lyr|clr|md5|jpg)$")
+_LONGEST_LABEL = 200
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Listing:
     quality: dict[Layer, tuple[Quality, list[Layer]]]
 
 
-def open_files(settings: RasterFiles, **options: Any) -> OpenFiles:
-    return OpenFiles(parse_crs(settings.crs) if settings.crs else None, **options)
+def open_files(settings: RasterFiles) -> OpenFiles:
+    return OpenFiles(parse_crs(settings.crs) if settings.crs else None)
 
 
 def list_layers(settings: RasterFiles, catalogue: Catalogue | None = None) -> Listing:
@@ -57,34 +58,47 @@ def list_layers(settings: RasterFiles, catalogue: Catalogue | None = None) -> Li
     find: Callable[[list[Path]], list[Path]] = find_files if catalogue else require_files
     held = _layers_of(find(settings.files), settings.crs, catalogue)
     layers = _chosen(held, settings)
-    given = settings.quality if isinstance(settings, Raster) else False
-    if given is False:
+    if not isinstance(settings, Raster) or settings.quality is False:
         return Listing(layers, {})
-    others = _layers_of(find(given.files), settings.crs, catalogue) if given and given.files else held
-    if given and given.files and not given.variable:
-        candidates = others
-    else:
-        chosen = set(layers)
-        candidates = [layer for layer in others if layer not in chosen]
-    rules = {layer: given or products.usual_quality(layer.labels) for layer in layers}
-    found = {
-        rule.variable: _by_day([layer for layer in candidates if _is_named_by(rule, layer)])
-        for rule in {rule.variable: rule for rule in rules.values() if rule}.values()
-    }
-    quality = {}
-    for layer, rule in rules.items():
-        if rule:
-            matches = {other: None for day in layer.days or [None] for other in found[rule.variable].get(day, [])}
+    given = settings.quality
+    if given and given.files:
+        held = _layers_of(find(given.files), settings.crs, catalogue)
+    chosen = set(layers)
+    return Listing(layers, _paired(layers, [layer for layer in held if layer not in chosen], given))
+
+
+def _paired(
+    layers: list[Layer], others: list[Layer], given: Quality | None
+) -> dict[Layer, tuple[Quality, list[Layer]]]:
+    """Each layer's quality layers are those in its own file, or else those of its days."""
+    by_rule: dict[str | None, dict[date | None, list[Layer]]] = {}
+    pairs = {}
+    for layer in layers:
+        if rule := given or products.usual_quality(layer.labels):
+            if rule.variable not in by_rule:
+                by_rule[rule.variable] = _by_day([other for other in others if _is_named_by(rule, other)])
+            matches = dict.fromkeys(other for day in _days(layer) for other in by_rule[rule.variable].get(day, []))
             own = [other for other in matches if other.file == layer.file]
-            quality[layer] = rule, own or list(matches)
-    return Listing(layers, quality)
+            pairs[layer] = rule, own or list(matches)
+    return pairs
+
+
+def _days(layer: Layer) -> Sequence[date | None]:
+    return layer.days or [None]
 
 
 def stated_days(settings: Raster) -> int | None:
     """The days that the last file's layer says it covers; None if there is no file to ask."""
-    paths = [path for path in find_files(settings.files) if not _NOT_RASTERS.search(path.name)]
-    layers = _chosen(_layers_of(paths[-1:], settings.crs, None), settings)
-    return products.composite_days(layers[0].labels) if layers else None
+    if not (paths := _rasters_among(find_files(settings.files))):
+        return None
+    named = [path for path in paths if settings.variable and _has_words(path.name, settings.variable)]
+    files = files_in((named or paths)[-1])
+    named_files = [file for file in files if settings.variable and _has_words(file.name, settings.variable)]
+    file = (named_files or files)[-1]
+    with closing(open_files(settings)) as opened:
+        layers = [_layer(file.path, entry, "") for entry in _described(file, opened)]
+    chosen = _chosen(layers, settings)
+    return products.composite_days(chosen[0].labels) if chosen else None
 
 
 def _is_named_by(rule: Quality, layer: Layer) -> bool:
@@ -94,7 +108,7 @@ def _is_named_by(rule: Quality, layer: Layer) -> bool:
 def _by_day(layers: list[Layer]) -> dict[date | None, list[Layer]]:
     days: dict[date | None, list[Layer]] = {}
     for layer in layers:
-        for day in layer.days or [None]:
+        for day in _days(layer):
             days.setdefault(day, []).append(layer)
     return days
 
@@ -139,31 +153,41 @@ def _called(layers: list[Layer], name: str) -> list[Layer]:
     return called
 
 
+def _rasters_among(paths: Sequence[Path]) -> list[Path]:
+    return [path for path in paths if not _NOT_RASTERS.search(path.name)]
+
+
 def _layers_of(paths: Sequence[Path], crs: str | None, catalogue: Catalogue | None) -> list[Layer]:
     layers = []
-    for path in [path for path in paths if not _NOT_RASTERS.search(path.name)] or paths:
+    for path in _rasters_among(paths) or paths:
         content, found = catalogue.describe(path, _survey, crs) if catalogue else ("", _survey(path, crs))
-        for entry in found:
-            file = RasterFile(path, entry["member"])
-            days = tuple(map(date.fromisoformat, entry["days"]))
-            named = first_date_in(file.name) or first_date_in(path.name)
-            dates = days or ((named,) if named else ())
-            labels = f"{entry['title']} {file.name} {entry['name']} {entry['long_name']}"
-            layers.append(Layer(file, entry["name"], dates, labels, f"{content} {entry['member']}"))
+        layers += [_layer(path, entry, content) for entry in found]
     return layers
 
 
+def _layer(path: Path, entry: dict[str, Any], content: str) -> Layer:
+    file = RasterFile(path, entry["member"])
+    days = tuple(map(date.fromisoformat, entry["days"]))
+    if not days and (named := first_date_in(file.name) or first_date_in(path.name)):
+        days = (named,)
+    labels = f"{entry['title']} {file.name} {entry['name']} {entry['long_name']}"
+    return Layer(file, entry["name"], days, labels, f"{content} {entry['member']}")
+
+
 def _survey(path: Path, crs: str | None) -> list[dict[str, Any]]:
-    found = []
     with closing(OpenFiles(parse_crs(crs) if crs else None, most=1)) as opened:
-        for file in files_in(path):
-            with opened.layers(file) as layers:
-                for name in layers.names:
-                    tags = layers.image(name, None).tags
-                    described = {key: tags.get(key, "")[:200] for key in ("title", "long_name")}
-                    found.append(
-                        {"member": file.member, "name": name, "days": [*map(str, layers.days(name))]} | described
-                    )
+        found = [entry for file in files_in(path) for entry in _described(file, opened)]
     if not found:
         raise FotiaError(f"{path} holds no map: no variable runs along just y, x and time.")
     return found
+
+
+def _described(file: RasterFile, opened: OpenFiles) -> list[dict[str, Any]]:
+    """Its layers, in a form that suits JSON."""
+    entries = []
+    with opened.layers(file) as layers:
+        for name in layers.names:
+            tags = layers.image(name, None).tags
+            labels = {key: tags.get(key, "")[:_LONGEST_LABEL] for key in ("title", "long_name")}
+            entries.append({"member": file.member, "name": name, "days": [*map(str, layers.days(name))]} | labels)
+    return entries

@@ -26,7 +26,7 @@ _COMPOSITES = {
     rf"(M[OYC]D|{_VIIRS})(11|15|16|21)A2": 8,
     r"MCD15A3": 4,
 }
-_DAYS_IN_LABEL = re.compile(r"(?i)(?<![\d.])(\d{1,2})[-_ ]days?(?![a-z])")
+_DAYS_IN_LABEL = re.compile(r"(?i)(?<![\d.])(?<!\d[-_])(\d{1,2})(?:[-_ ]days|-day)(?![a-z])")
 # NASA's time of production, and the rounds in which Copernicus consolidates a composite.
 _REVISION = re.compile(r"(?<=\.\d{3}\.)\d{13}(?=\.)|(?<=-RT)\d")
 _WORLDPOP_COUNTS = re.compile(r"(?i)(^|_)ppp_\d{4}|_pop_\d{4}_(CN|UC)_")

@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections import defaultdict
 from contextlib import closing
 from datetime import date, timedelta
+from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from fotia.datacube.readers.catalogue import Catalogue
 from fotia.datacube.readers.images import OpenFiles
 from fotia.datacube.readers.mosaic import Joining, mosaics
 from fotia.datacube.readers.resampling import per_km2, reached, resampled
-from fotia.datacube.readers.warp import Image
+from fotia.datacube.readers.warp import Image, placed
 from fotia.datacube.writer import Stored
 
 
@@ -94,6 +95,7 @@ def static_layer(settings: Raster, feature: Feature, grid: Grid) -> np.ndarray:
 class _Reader:
     def __init__(self, listing: Listing, settings: Raster, feature: Feature, grid: Grid, opened: OpenFiles) -> None:
         self.opened = opened
+        self._listing = listing
         self._quality = listing.quality
         self._settings = settings
         self._feature = feature
@@ -113,6 +115,8 @@ class _Reader:
         tiles = [self._values(layer, day) for layer in layers]
         images = [tile.image for tile in tiles]
         joined = mosaics(images, self._grid, _joining(settings))
+        if not joined and self._reaches_the_grid:
+            return np.full(self._grid.shape, np.nan, np.float32)
         if not joined:
             files = listed(layer.file for layer in layers)
             raise FotiaError(f"{files} lies wholly outside the grid. Check its coordinate system.")
@@ -126,6 +130,11 @@ class _Reader:
         for tile in tiles:
             tile.check()
         return values
+
+    @cached_property
+    def _reaches_the_grid(self) -> bool:
+        """On any date. A day's first tile to arrive may be one that lies beside the grid."""
+        return any(placed(self.image(layer, None), self._grid) for layer in self._listing.layers)
 
     def _values(self, layer: Layer, day: date | None) -> LayerValues:
         if self._settings.counts is None and products.is_worldpop_count(layer.file.name):
