@@ -39,21 +39,26 @@ def _build(folder: Path, days: int) -> Result:
     def with_xarray() -> None:
         """The same eleven layers, reduced before they are interpolated. It fills no coast and checks nothing."""
         hourly = xr.load_dataset(folder / "hourly.nc").rename(valid_time="time")
-        air = hourly.t2m - 273.15
-        dew = hourly.d2m - 273.15
-        wind = np.hypot(hourly.u10, hourly.v10)
-        hourly = hourly.assign(rh=np.exp(17.625 * (dew / (243.04 + dew) - air / (243.04 + air))), wind=wind)
-        by_day = hourly.coarsen(time=24).construct(time=("day", "hour")).drop_vars("time")
-        layers = {f"max_{name}": by_day[name].max("hour") for name in ("t2m", "d2m", "sp", "wind")}
-        layers |= {f"noon_{name}": by_day[name].isel(hour=10) for name in ("t2m", "rh", "wind")}
-        spans = {"max_tp": slice(None), "morning_tp": slice(10), "afternoon_tp": slice(10, None)}
-        layers |= {name: by_day.tp.isel(hour=hours).sum("hour") for name, hours in spans.items()}
-        daily = xr.Dataset(layers | {"min_rh": by_day.rh.min("hour")}).chunk(day=1)
+        daily = daily_layers(hourly).chunk(day=1)
         fine = daily.interp(latitude=grid.y, longitude=grid.x).astype(np.float32)
         fine.to_zarr(folder / "plain.zarr", mode="w", consolidated=False)
 
     job = f"Build {days} days of weather on FireCube's grid"
     return Result(job, best_time(with_fotia, 2), "xarray interp and to_zarr", best_time(with_xarray, 2), 2)
+
+
+def daily_layers(hourly: xr.Dataset) -> xr.Dataset:
+    """The cube's weather variables in plain xarray, from whole days of hours."""
+    air = hourly.t2m - 273.15
+    dew = hourly.d2m - 273.15
+    wind = np.hypot(hourly.u10, hourly.v10)
+    hourly = hourly.assign(rh=np.exp(17.625 * (dew / (243.04 + dew) - air / (243.04 + air))), wind=wind)
+    by_day = hourly.coarsen(time=24).construct(time=("day", "hour")).drop_vars("time")
+    layers = {f"max_{name}": by_day[name].max("hour") for name in ("t2m", "d2m", "sp", "wind")}
+    layers |= {f"noon_{name}": by_day[name].isel(hour=10) for name in ("t2m", "rh", "wind")}
+    spans = {"max_tp": slice(None), "morning_tp": slice(10), "afternoon_tp": slice(10, None)}
+    layers |= {name: by_day.tp.isel(hour=hours).sum("hour") for name, hours in spans.items()}
+    return xr.Dataset(layers | {"min_rh": by_day.rh.min("hour")})
 
 
 def _append(folder: Path, days: int) -> Result:

@@ -120,7 +120,7 @@ class Assembly:
     def _outcomes(self) -> Iterator[DailySource]:
         for name, fires in self._settings.fires.items():
             if isinstance(fires, LandsatMasks):
-                yield LandsatFires(name, fires, self._grid, self._catalogue)
+                yield LandsatFires(name, fires, self._grid, self._catalogue, self._clock)
             else:
                 yield ListedFires(name, fires, self._grid, self._clock, Ledger(self._path, name, self._grid, self._old))
         for name, classes in self._settings.classes.items():

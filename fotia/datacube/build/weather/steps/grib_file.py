@@ -190,6 +190,10 @@ class _Message:
     def values_at(self, points: np.ndarray) -> np.ndarray:
         """By their place among the stored values."""
         codes = self._codes
+        if self.text("packingType") == "grid_ccsds" and not self.number("bitmapPresent"):
+            # This packing is one stream. Told that it ends after the last point that we need, ecCodes stops there.
+            codes.codes_set(self._handle, "numberOfValues", int(points.max()) + 1)
+            return np.asarray(codes.codes_get_array(self._handle, "codedValues", float)[points], np.float32)
         codes.codes_set(self._handle, "missingValue", _MISSING)
         values = codes.codes_get_values(self._handle)[points].astype(np.float32)
         return np.where(values == _MISSING, np.float32(np.nan), values)

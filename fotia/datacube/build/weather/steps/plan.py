@@ -45,9 +45,6 @@ class Plan:
     def has(self, quantity: str, day: date) -> bool:
         return bool(self._whole[quantity][(day - self._first_day).days])
 
-    def has_last_rain(self, day: date) -> bool:
-        return bool(self._owners["tp"][0, (day - self._first_day).days, -1] != NONE)
-
     def used(self, day: date) -> list[Piece]:
         row = (day - self._first_day).days
         numbers = {n for owners in self._owners.values() for n in owners[:, row].ravel().tolist()}
@@ -81,18 +78,22 @@ class Plan:
     def lacks(self, day: date, needed: Collection[str]) -> str:
         gaps = defaultdict(list)
         for name in needed:
-            absent = np.flatnonzero(self._required(name)[(day - self._first_day).days] == NONE)
+            absent = self._required(name)[(day - self._first_day).days] == NONE
             # An hour's rain is stamped with its end.
-            hours = self.hours_of(day)[absent] + (1 if name == "tp" else 0)
-            when = "" if len(hours) >= 23 else f" at {listed((f'{hour % 24:02}' for hour in hours), 4)} UTC"
+            hours = self.hours_of(day)[self._required_hours(name)][absent] + (1 if name == "tp" else 0)
+            when = "" if len(hours) >= 22 else f" at {listed((f'{hour % 24:02}' for hour in hours), 4)} UTC"
             if len(hours):
                 gaps[when].append(name)
         lacking = "; ".join(listed(names) + when for when, names in gaps.items())
         return f"{listed(dict.fromkeys(map(str, self.used(day))), 2)} lacks {lacking}"
 
     def _required(self, quantity: str) -> np.ndarray:
-        """(day, hour). A download of whole days ends at 23:00, so the last hour's rain may come with the next."""
-        return self._owners[quantity][0, :, : 23 if quantity == "tp" else 24]
+        """(day, hour) for the hours that a day cannot do without."""
+        return self._owners[quantity][0][:, self._required_hours(quantity)]
+
+    def _required_hours(self, quantity: str) -> np.ndarray:
+        """A download of whole days, UTC's or the region's, ends at 23:00. That hour's rain comes with the next."""
+        return np.delete(np.arange(24), [23, (23 + self._offset) % 24] if quantity == "tp" else [])
 
     def _files(self) -> tuple[list[Piece], np.ndarray]:
         """A piece for each file, its rain if it has any, in the order of time; and each piece's file, then NONE."""

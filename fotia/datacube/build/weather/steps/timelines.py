@@ -23,8 +23,8 @@ class Timeline:
         self.pieces = np.full((2, len(span)), NONE, np.int32)
         self._hours = np.zeros((2, len(span)), np.int32)
 
-    def covers(self, hours: np.ndarray) -> bool:
-        return bool((self.pieces[0, hours - self._first] != NONE).all())
+    def covers(self, hours: np.ndarray) -> np.ndarray:
+        return self.pieces[0, hours - self._first] != NONE
 
     def _steps(self, hours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.pieces[:, hours - self._first], self._hours[:, hours - self._first]

@@ -121,11 +121,12 @@ class _Hours:
         timeline = self._plan.timelines[quantity]
         if quantity != "tp":
             return timeline.values(hours, self._read)
-        if self._plan.has_last_rain(self._day):
-            rain = timeline.values(hours, self._read)
-        else:
-            rain = timeline.values(hours[:-1], self._read)
-            rain = np.concatenate([rain, 0 * rain[:1]])
+        is_known = timeline.covers(hours)
+        known = timeline.values(hours[is_known], self._read)
+        rain = np.zeros((24, *known.shape[1:]), np.float32)
+        rain[is_known] = known
+        # The sea stays empty.
+        rain[~is_known] = 0 * known[0]
         files = listed((piece for piece in self._plan.used(self._day) if piece.quantity == "tp"), 3)
         unit, low, high = QUANTITIES["tp"]
         refuse_outside(rain.sum(axis=0), low, high, unit, f"tp for {self._day} in {files}")
@@ -142,7 +143,7 @@ class _Hours:
         if piece.quantity != "rh":
             return values
         temperatures = self._plan.timelines["t2m"]
-        if not temperatures.covers(hours):
+        if not temperatures.covers(hours).all():
             raise FotiaError(f"The relative humidity for {self._day} in {piece} has no t2m at the same steps.")
         return dew_point(temperatures.values(hours, self._read), values)
 
