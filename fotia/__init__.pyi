@@ -55,8 +55,10 @@ from .starter.new_project import NewProject as NewProject
 from .starter.new_project import init as init
 from .workflows.calibrate import Calibrated as Calibrated
 from .workflows.calibrate import calibrate as calibrate
+from .workflows.cross_validation import cross_validate as cross_validate
 from .workflows.demo import demo as demo
 from .workflows.ensemble import ensemble as ensemble
 from .workflows.evaluate import evaluate as evaluate
 from .workflows.study import study as study
+from .workflows.study_settings import CrossValidationSettings as CrossValidationSettings
 from .workflows.study_settings import StudySettings as StudySettings

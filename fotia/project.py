@@ -15,7 +15,7 @@ from fotia.evaluation.settings import CalibrateSettings, EnsembleSettings, Evalu
 from fotia.feeds.settings import FetchSettings
 from fotia.forecast.settings import EngineSettings, MapSettings, TrainSettings
 from fotia.nightly.settings import NightlySettings
-from fotia.workflows.study_settings import StudySettings
+from fotia.workflows.study_settings import CrossValidationSettings, StudySettings
 
 if TYPE_CHECKING:
     from fotia.datacube.cube import Cube
@@ -43,6 +43,7 @@ class Project(Settings):
     ensemble: EnsembleSettings = Field(default_factory=EnsembleSettings)
     calibrate: CalibrateSettings = Field(default_factory=CalibrateSettings)
     study: StudySettings = Field(default_factory=StudySettings)
+    cross_validation: CrossValidationSettings = Field(default_factory=CrossValidationSettings)
     fetch: FetchSettings | None = None
     build: BuildSettings = Field(default_factory=BuildSettings)
     fwi: FwiSettings = Field(default_factory=FwiSettings)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from fotia.base.errors import FotiaError
 
 _LEAST_FREE_BYTES = 2**20
+_MOST_FLUSHED_SINGLY = 1000
 
 
 @contextmanager
@@ -30,8 +31,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
         with FileLock(drafts / "lock"):
             draft.parent.mkdir()
             yield draft
-            for written in [*draft.rglob("*"), draft]:
-                _flush(written)
+            _flush([file for file in [*draft.rglob("*"), draft] if file.is_file()])
             draft.replace(path)
     except (OSError, RuntimeError) as error:
         # netCDF's own errors are RuntimeErrors, and it calls a full disk an "HDF error".
@@ -89,7 +89,11 @@ def _remove_abandoned_drafts(path: Path) -> None:
                 continue
 
 
-def _flush(path: Path) -> None:
-    if path.is_file():
+def _flush(files: list[Path]) -> None:
+    # One flush of everything is far quicker than thousands, each of which waits for the disk.
+    if len(files) > _MOST_FLUSHED_SINGLY:
+        os.sync()
+        return
+    for path in files:
         with path.open("r+b") as file:
             os.fsync(file.fileno())

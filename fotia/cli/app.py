@@ -9,6 +9,7 @@ from typer import Typer
 from fotia.base.errors import FotiaError
 from fotia.cli import (
     calibrate,
+    cross_validate,
     cube_append,
     cube_build,
     cube_check,
@@ -45,6 +46,7 @@ app = _group(
     ensemble.ensemble,
     calibrate.calibrate,
     study.study,
+    cross_validate.cross_validate,
     init.init,
     fetch.fetch,
     nightly.nightly,
