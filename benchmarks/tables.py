@@ -1,6 +1,7 @@
 """Reading tables against pandas, which is told the layout that fotia has to find. The tables are synthetic."""
 
 from datetime import date
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -46,7 +47,7 @@ def _reading(job: str, path: Path, layout: dict[str, str]) -> Result:
 
     engines = ["openpyxl", "calamine"] if path.suffix == ".xlsx" else ["c", "pyarrow"]
     np.testing.assert_allclose(with_fotia()[NUMBERS], with_pandas(engines[0])[NUMBERS])
-    seconds = {engine: best_time(lambda engine=engine: with_pandas(engine)) for engine in engines}
+    seconds = {engine: best_time(partial(with_pandas, engine)) for engine in engines}
     fastest = min(engines, key=seconds.__getitem__)
     note = f"pandas with its default engine takes {seconds[engines[0]]:.3g} s"
     return Result(job, best_time(with_fotia), f"pandas with {fastest}", seconds[fastest], 2, note)

@@ -193,5 +193,5 @@ def _require_coordinates(layer: "gpd.GeoDataFrame", where: str) -> None:
 def _attributes(layer: pd.DataFrame, fields: Sequence[str], optional: Sequence[str]) -> pd.DataFrame:
     held = {column_key(name): name for name in layer}
     names = [*fields, *(name for name in optional if column_key(name) in held)]
-    columns = {name: layer[held[column_key(name)]] if len(layer) else [] for name in names}
+    columns: dict[str, Any] = {name: layer[held[column_key(name)]] if len(layer) else [] for name in names}
     return pd.DataFrame(columns, layer.index, dtype=object)

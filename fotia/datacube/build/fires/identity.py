@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fotia.base.progress import log
 from fotia.datacube.build.fires.records import FINAL, PROVISIONAL
 
 _PLACE = ["lon", "lat"]
@@ -20,6 +21,7 @@ _KM_ON_THE_SAME_DAY = 10
 _KM_ON_ANOTHER_DAY = 1
 _DAYS_AT_THE_SAME_PLACE = 62
 _KM_A_DEGREE = 111
+_LEAST_RETAINED = 2
 _MOST_CORRECTED = 0.1
 
 
@@ -149,13 +151,15 @@ def _corrected_in_place(before: pd.DataFrame, after: pd.DataFrame) -> list[int]:
         read = versions[versions["row"] >= 0]
         # Otherwise this is no second edition of the same list, but a download of other hours or another area.
         is_retained = stored["at_minute"].isin(read["at_minute"])
-        if not is_retained.any() or (~is_retained).sum() > max(1, _MOST_CORRECTED * len(stored)):
+        if is_retained.sum() < _LEAST_RETAINED or (~is_retained).sum() > max(1, _MOST_CORRECTED * len(stored)):
             continue
         new = read[~read["at_minute"].isin(before["at_minute"].drop(read.index))]
         for changed in ["day"], ["minute"], _PLACE:
             same = [fact for fact in ("day", "minute", "hectares", *_PLACE) if fact not in changed]
             pairs = _counted(lost, same).merge(_counted(new, same), on=[*same, "copy"], suffixes=("_lost", "_new"))
             corrected += pairs["label_lost"].tolist()
+            if len(pairs):
+                log.warning("%s has no ids. %d of its fires are taken to have a new time or place.", file, len(pairs))
             lost = lost.drop(pairs["label_lost"])
             new = new.drop(pairs["label_new"])
     return corrected

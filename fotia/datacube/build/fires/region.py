@@ -30,7 +30,7 @@ def is_about_grid(
     is_impossible = (np.abs(degrees[1, is_placed]) > 90).mean() > 0.5
     if is_impossible or swapped_hits > max(hits, is_placed.sum() / 2 if is_surrounded else 0):
         raise FotiaError(
-            f"Only {hits:,} of the {is_placed.sum():,} fires of {path} are on the grid. "
+            f"The grid holds {hits:,} of the {is_placed.sum():,} fires of {path}. "
             "Are longitude and latitude swapped, or in another `crs`?"
         )
     share = hits / is_placed.sum()

@@ -83,12 +83,15 @@ class ListedFires:
     def _joined(self, stored: pd.DataFrame, listings: list[Listing]) -> pd.DataFrame:
         # A file that is still there is read afresh, so that a corrected setting takes effect.
         stored = stored.assign(is_reread=stored["content"].isin([listing.content for listing in listings]))
+        known = set(stored["content"].unique())
         is_joined = stored.groupby(["day", "cell"])["content"].transform("nunique") > 1
         stored = stored[is_joined | ~stored["is_reread"]]
         stored = stored.assign(row=-1, open_ended=False, was_covered=False, listing=-1)
         for listing in listings:
             if (is_earlier := stored["file"] == listing.name).any():
-                _place_before(stored, is_earlier, listing, self._settings)
+                _place_before(stored, is_earlier, listing)
+                if listing.content not in known and not isinstance(self._settings, Firms):
+                    stored.loc[is_earlier, "was_covered"] = stored.loc[is_earlier, "day"].isin(listing.period)
         fresh = {"was_covered": False, "is_reread": False}
         read = [listing.records.assign(**fresh, listing=number) for number, listing in enumerate(listings)]
         records = pd.concat([part for part in [stored, *read] if len(part)] or [stored], ignore_index=True)
@@ -105,12 +108,10 @@ class ListedFires:
         return fires
 
 
-def _place_before(stored: pd.DataFrame, is_earlier: pd.Series, listing: Listing, settings: Listed) -> None:
+def _place_before(stored: pd.DataFrame, is_earlier: pd.Series, listing: Listing) -> None:
     """What a file held before it was overwritten is older than what it holds now, whatever their dates."""
     for column, latest in zip(("reach", "saved"), listing.edition, strict=True):
         stored.loc[is_earlier, column] = stored.loc[is_earlier, column].clip(upper=latest)
-    if not isinstance(settings, Firms):
-        stored.loc[is_earlier, "was_covered"] = stored.loc[is_earlier, "day"].isin(listing.period)
 
 
 def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Listing]) -> None:

@@ -122,7 +122,7 @@ def test_quiet_days_are_known_only_where_the_table_vouches_for_them(incidents):
         ("date,lon,lat,ha\n2024-07-03,2,48,1", "No row .* outside the grid"),
         ("date;lon;lat;ha\n13/7/2024;23.1052;38.1052;1.250\n13/7/2024;23.1552;38.1552;30\n", "1.250 may have"),
         (CLEAN + "Ιουλ 04,23,38,1\n" * 3, "3 dates cannot be read"),
-        (CLEAN + "2024-07-04,38.1,23.05,1\n" * 40, "Only 3 of the 43 .* swapped"),
+        (CLEAN + "2024-07-04,38.1,23.05,1\n" * 40, "holds 3 of the 43 .* swapped"),
         (CLEAN[: CLEAN.index("2024-07-15")] + "2024-07-15,-23.05,38.1,1\n" * 200, "Nearly all fires .* miss the grid"),
         (CLEAN.replace("lat", "y"), "no column lat.*date, lon, y, ha"),
         (CLEAN.replace("ha\n", "ha,HA\n"), "more than one column ha"),
