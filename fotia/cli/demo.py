@@ -5,7 +5,7 @@ from typer import Option
 
 
 def demo(out: Annotated[Path, Option(help="A new folder.")] = Path("demo")) -> None:
-    """Make a small synthetic cube, train on it, map it and score the maps."""
+    """Make a small synthetic cube, train a network and trees on it, map it and score the maps."""
     from fotia.workflows import demo as workflow
 
     print(workflow.demo(out))

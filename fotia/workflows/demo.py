@@ -19,7 +19,9 @@ _PROJECT = Path(__file__).with_name("demo.yaml")
 
 
 def demo(out: str | Path = "demo") -> Evaluation:
-    """Make a synthetic cube, train, map and evaluate in the folder `out`. A second run reuses what the first made.
+    """Make a synthetic cube, train a network and trees, map and evaluate, all in the folder `out`.
+
+    A second run reuses what the first made.
 
     Example:
         print(fotia.demo("demo"))
@@ -28,6 +30,7 @@ def demo(out: str | Path = "demo") -> Evaluation:
     project = folder / "fotia.yaml"
     cube = folder / "cube.nc"
     model = folder / "model"
+    trees = folder / "trees"
     with exclusive(project):
         require_own(folder, _other_work)
         copy_if_changed(project, _PROJECT)
@@ -35,10 +38,13 @@ def demo(out: str | Path = "demo") -> Evaluation:
         if not cube.exists():
             log.info("Making a synthetic cube")
             synthesize(cube).close()
+        recipe = TrainSettings.of(sections["train"], project)
         if not model.exists():
-            train(cube, model, TrainSettings.of(sections["train"], project))
+            train(cube, model, recipe)
+        if not trees.exists():
+            train(cube, trees, recipe, learner="trees")
         write_maps(cube, model, sections["map"]["date"], folder / "maps")
-        return evaluate(cube, model, settings=EvaluateSettings.of(sections["evaluate"], project))
+        return evaluate(cube, settings=EvaluateSettings.of(sections["evaluate"], project))
 
 
 def _other_work(folder: Path) -> str | None:

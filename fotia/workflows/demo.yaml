@@ -3,6 +3,7 @@ cube: cube.nc
 model: model
 
 # Far briefer than the paper's recipe, to suit two cores.
+# The trees are `fotia train --learner trees --out trees`.
 train:
   network: deeper-cnn-1
   members: 3
@@ -16,6 +17,7 @@ map:
   out: maps
 
 evaluate:
+  models: [model, trees]
   season: 2021
   percentiles: 40..90
   out: evaluation
