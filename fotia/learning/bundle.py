@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fotia.base import limits
 from fotia.base.errors import FotiaError, explaining
-from fotia.base.files import atomic_write, read_versioned_json, write_json
+from fotia.base.files import read_versioned_json, write_json
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -50,19 +50,6 @@ def weight_files(weights: Sequence[Mapping[str, "Tensor"]]) -> dict[str, bytes]:
         _weights_name(member): save({name: value.detach().cpu().contiguous().clone() for name, value in state.items()})
         for member, state in enumerate(weights)
     }
-
-
-def save_bundle(
-    path: Path,
-    kind: str,
-    weights: Sequence[Mapping[str, "Tensor"]],
-    model: dict[str, Any],
-    training: dict[str, Any],
-) -> Bundle:
-    """A bundle of networks, written whole or not at all."""
-    with atomic_write(path) as draft:
-        write_bundle(draft, kind, weight_files(weights), model, training)
-    return open_bundle(path, kind)
 
 
 def write_bundle(

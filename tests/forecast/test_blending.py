@@ -67,7 +67,7 @@ def test_a_part_has_the_common_settings_under_its_own():
     (_, trees), (weight, network) = settings.parts()
     assert (trees.learner, trees.members, trees.sampling.fires_at_least) == ("trees", 3, 1)
     assert (weight, network.learner, network.sampling.fires_at_least) == (2, "network", None)
-    assert network.sampling.months == [1, 2, 11, 12]
+    assert network.sampling.months == [11, 12, 1, 2]
     assert settings.differences(settings.recipe()) == []
     assert settings.updated(network="convlstm").learner == "network"
 

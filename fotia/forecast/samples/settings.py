@@ -1,11 +1,11 @@
 """Which samples a model learns from."""
 
-import re
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from fotia.base.settings import Settings, YearList, as_list
+from fotia.base.number_lists import parse_months
+from fotia.base.settings import Settings, YearList
 
 NegativeSource = Literal["auto", "anywhere", "quiet-days", "same-day"]
 
@@ -30,19 +30,6 @@ class Years(Settings):
         return self
 
 
-def _months(given: object) -> list[int]:
-    """Of `7`, `6..9`, `11..3` across New Year, `6,9`, or a list of those."""
-    months = set()
-    for part in ",".join(map(str, as_list(given))).split(","):
-        match = re.fullmatch(r"\s*(0?[1-9]|1[0-2])\s*(?:(?:\.\.|-)\s*(0?[1-9]|1[0-2])\s*)?", part)
-        if not match:
-            raise ValueError(f"{part[:40]!r} is not a month such as 7, or a range such as 6..9")
-        first = int(match[1])
-        length = (int(match[2] or first) - first) % 12 + 1
-        months.update((first - 1 + step) % 12 + 1 for step in range(length))
-    return sorted(months)
-
-
 class Sampling(Settings):
     negatives_from: NegativeSource = Field(
         "auto", description="The days of the no-fire samples; auto is anywhere, but the paper's way for a network."
@@ -53,8 +40,8 @@ class Sampling(Settings):
     fire_distance: PositiveInt = Field(12, description="Cells between a same-day negative and that day's fires.")
     match_land_cover: bool = Field(True, description="A quiet-day or same-day negative has its positive's class.")
     max_positives: PositiveInt | None = Field(None, description="For each split; a seeded choice if there are more.")
-    months: Annotated[list[int], BeforeValidator(_months)] = Field(
-        list(range(1, 13)), description="The months that give samples."
+    months: Annotated[list[Annotated[int, Field(ge=1, le=12)]], BeforeValidator(parse_months)] = Field(
+        list(range(1, 13)), min_length=1, description="The months that give samples."
     )
     fires_at_least: float | None = Field(
         None, description="Learn from smaller fires than the profile's, which stay the ones that maps are scored on."

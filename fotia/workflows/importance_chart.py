@@ -1,0 +1,27 @@
+"""Draws what a model loses without each of its inputs."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from fotia.evaluation.figure_style import house_style
+
+_BAR = "#0072b2"
+_INTERVAL = "#1c2530"
+
+
+def importance_chart(table: pd.DataFrame, titles: dict[str, str]) -> Figure:
+    """A panel for each column of the table that has a title."""
+    places = np.arange(len(table))
+    with house_style():
+        figure = Figure((10, 1.2 + 0.28 * len(table)), layout="constrained")
+        panels = figure.subplots(1, len(titles), sharex=True, sharey=True)
+        for axes, (name, title) in zip(panels, titles.items(), strict=True):
+            axes.barh(places, 100 * table[name], 0.6, color=_BAR)
+            axes.hlines(places, 100 * table[f"{name}_low"], 100 * table[f"{name}_high"], _INTERVAL, linewidth=1)
+            axes.axvline(0, color=_INTERVAL, linewidth=0.8)
+            axes.grid(axis="x")
+            axes.set(title=title, xlabel="Percentage points lost without the input, with 95% interval")
+        panels[0].set_yticks(places, table.index)
+        panels[0].invert_yaxis()
+    return figure
