@@ -59,6 +59,10 @@ from .workflows.cross_validation import cross_validate as cross_validate
 from .workflows.demo import demo as demo
 from .workflows.ensemble import ensemble as ensemble
 from .workflows.evaluate import evaluate as evaluate
+from .workflows.explain import Importance as Importance
+from .workflows.explain import explain as explain
+from .workflows.explain_cell import CellReasons as CellReasons
+from .workflows.explain_cell import explain_cell as explain_cell
 from .workflows.study import study as study
 from .workflows.study_settings import CrossValidationSettings as CrossValidationSettings
 from .workflows.study_settings import StudySettings as StudySettings

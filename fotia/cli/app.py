@@ -8,6 +8,7 @@ from typer import Typer
 
 from fotia.base.errors import FotiaError
 from fotia.cli import (
+    blend,
     calibrate,
     cross_validate,
     cube_append,
@@ -21,6 +22,7 @@ from fotia.cli import (
     detection,
     ensemble,
     evaluate,
+    explain,
     fetch,
     init,
     nightly,
@@ -45,6 +47,8 @@ app = _group(
     evaluate.evaluate,
     ensemble.ensemble,
     calibrate.calibrate,
+    explain.explain,
+    blend.blend,
     study.study,
     cross_validate.cross_validate,
     init.init,
