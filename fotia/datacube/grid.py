@@ -139,7 +139,8 @@ def cell_km2(grid: Grid) -> np.ndarray:
         height, width = cell_metres(grid)
         return np.broadcast_to((height * width / 1e6)[:, None], grid.shape)
     on_map = abs(grid.transform.a * grid.transform.e) * grid.crs.axis_info[0].unit_conversion_factor ** 2
-    return on_map / 1e6 / Proj(grid.crs).get_factors(*grid.lonlat(*np.indices(grid.shape))).areal_scale
+    factors = Proj(grid.crs).get_factors(*grid.lonlat(*np.indices(grid.shape)))
+    return on_map / 1e6 / np.asarray(factors.areal_scale)
 
 
 def cell_metres(grid: Grid) -> tuple[np.ndarray, np.ndarray]:

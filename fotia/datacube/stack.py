@@ -16,7 +16,6 @@ from fotia.datacube.layout import Layout
 from fotia.datacube.netcdf import READ_ERRORS, is_zarr, netcdf_lock, open_store, without_chunk_cache
 from fotia.datacube.rasters.coding import Coding
 from fotia.datacube.spill import SpilledLayers
-from fotia.datacube.valid_time import on_valid_time
 from fotia.datacube.zarr_layers import LayerFiles
 
 Source = str | Path | xr.Dataset
@@ -52,8 +51,7 @@ class Stack:
         else:
             with without_chunk_cache():
                 for path in _stores(Path(source)):
-                    self._opened.append(open_store(path))
-                    self._add(self._opened[-1], path)
+                    self._add(open_store(path), path)
         self._place_single_days()
         self._daily = dict(self._daily)
         self.grid = self._parts[0].layout.grid
@@ -153,8 +151,9 @@ class Stack:
 
     def _add(self, dataset: xr.Dataset, path: Path | None) -> None:
         label = str(path or self.label)
+        if path:
+            self._opened.append(dataset)
         try:
-            dataset = on_valid_time(dataset)
             layout = Layout.of(dataset, self._crs)
             days = layout.days(dataset)
         except (ValueError, RuntimeError) as error:

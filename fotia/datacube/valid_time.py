@@ -7,7 +7,8 @@ from fotia.base.errors import FotiaError
 from fotia.datacube.conversion import conversion
 from fotia.datacube.layout import AXIS_NAMES, axis_name
 
-_ISSUE_NAMES = ("forecast_reference_time", "reference_time", "init_time", "issue_time", "time")
+_ISSUE_NAMES = ("forecast_reference_time", "reference_time", "init_time", "issue_time")
+_LEAD_NAMES = ("step", "forecast_period", "lead_time", "leadtime", "prediction_timedelta")
 
 
 def on_valid_time(dataset: xr.Dataset) -> xr.Dataset:
@@ -18,53 +19,55 @@ def on_valid_time(dataset: xr.Dataset) -> xr.Dataset:
     issued, valid = forecast_times(dataset)
     if valid is None:
         return dataset
-    several = [axis for axis in valid.dims if valid.sizes[axis] > 1]
-    if len(several) > 1:
+    along = [axis for axis in valid.dims if valid.sizes[axis] > 1]
+    if len(along) > 1:
         return on_valid_time(_next_day_step(dataset, issued, valid))
-    if not several:
+    if not along and issued is not None:
         # A time that was an axis stays one.
-        several = [axis for axis in valid.dims if issued is not None and axis in issued.dims][:1]
-    single = dict.fromkeys(set(valid.dims) - set(several), 0)
-    stamps = valid.isel(single).variable
-    stale = [name for name in dataset.variables if str(name).lower() in AXIS_NAMES["time"]]
-    dropped = [*stale, *several, *(array.name for array in (issued, valid) if array is not None)]
-    plain = dataset.isel(single).drop_vars(dropped, errors="ignore")
-    if not several:
-        return plain.assign_coords(time=stamps.values)
-    return (plain if several == ["time"] else plain.rename_dims({several[0]: "time"})).assign_coords(time=stamps.values)
+        along = [axis for axis in valid.dims if axis in issued.dims][:1]
+    single = dict.fromkeys(set(valid.dims) - set(along), 0)
+    other_times = [name for name in dataset.variables if str(name).lower() in (*AXIS_NAMES["time"], *_ISSUE_NAMES)]
+    plain = dataset.isel(single).drop_vars([*other_times, *along, valid.name], errors="ignore")
+    renamed = plain.rename_dims({axis: "time" for axis in along if axis != "time"})
+    return renamed.assign_coords(time=valid.isel(single).values)
 
 
 def forecast_times(dataset: xr.Dataset) -> tuple[xr.DataArray | None, xr.DataArray | None]:
-    """When a forecast was made and what it is for, as cfgrib or CF give them. The second is None if its axis is it."""
-    arrays = {
-        str(name).lower(): dataset[name] for name in dataset.variables if dataset.variables[name].dtype.kind == "M"
-    }
-    standard = {array.attrs.get("standard_name"): array for array in arrays.values()}
-    issued = standard.get("forecast_reference_time")
-    if issued is None:
-        issued = next((arrays[name] for name in _ISSUE_NAMES if name in arrays), None)
-    valid = arrays.get("valid_time")
-    if valid is None and issued is not None and "time" in standard and standard["time"].name != issued.name:
-        valid = standard["time"]
-    if valid is None and "time" in arrays and issued is not None and arrays["time"].name != issued.name:
-        valid = arrays["time"]
-    if valid is None and issued is not None and (lead := _lead(dataset)) is not None:
-        return issued, (issued + lead).rename("valid_time")
+    """When a forecast was made, and what it is for unless that is its time axis, as cfgrib or CF give them."""
+    times = {str(name).lower(): dataset[name] for name, held in dataset.variables.items() if held.dtype.kind == "M"}
+    standard = {array.attrs.get("standard_name"): array for array in times.values()}
+    stated = [standard.get("forecast_reference_time"), *(times.get(name) for name in _ISSUE_NAMES)]
+    issued = _first(*stated)
+    valid = times.get("valid_time")
+    if issued is not None:
+        others = [array for array in (standard.get("time"), times.get("time")) if array is not None]
+        valid = _first(valid, *(array for array in others if array.name != issued.name))
+    elif valid is not None or "time" not in standard and _lead_name(dataset):
+        issued = times.get("time")
+    if valid is None and issued is not None and (name := _lead_name(dataset)):
+        return issued, (issued + _lead(dataset[name])).rename("valid_time")
     if valid is None or valid.name in dataset.dims and valid.name == axis_name(dataset, "time"):
         return issued, None
+    # A single time beside a series is left over from one of its parts.
+    if issued is not None and issued.size > 1 and not set(issued.dims) <= set(valid.dims):
+        return None, None
     return issued, valid
 
 
-def _lead(dataset: xr.Dataset) -> xr.DataArray | None:
-    for name in ("step", "forecast_period", "lead_time", "leadtime", "prediction_timedelta"):
-        if name in dataset.variables:
-            lead = dataset[name]
-            if lead.dtype.kind == "m":
-                return lead
-            if factors := conversion(lead.attrs.get("units"), "s"):
-                return lead.copy(data=(lead.values * factors[0]).astype("timedelta64[s]"))
-            raise FotiaError(f"its {name} has no units of time, so the day that it is for is not known")
-    return None
+def _first(*arrays: xr.DataArray | None) -> xr.DataArray | None:
+    return next((array for array in arrays if array is not None), None)
+
+
+def _lead_name(dataset: xr.Dataset) -> str | None:
+    return next((name for name in _LEAD_NAMES if name in dataset.variables), None)
+
+
+def _lead(lead: xr.DataArray) -> xr.DataArray:
+    if lead.dtype.kind == "m":
+        return lead
+    if factors := conversion(lead.attrs.get("units"), "s"):
+        return lead.copy(data=(lead.values * factors[0]).astype("timedelta64[s]"))
+    raise FotiaError(f"its {lead.name} has no units of time, so the day that it is for is not known")
 
 
 def _next_day_step(dataset: xr.Dataset, issued: xr.DataArray | None, valid: xr.DataArray) -> xr.Dataset:

@@ -83,8 +83,9 @@ def _land_cover(settings: BuildSettings, earlier: dict[str, Any]) -> dict[str, A
         return {"variable": "cover_{year}", "corine": is_corine, "susceptible": susceptible, "names": groups}
     if given := settings.profile.get("land_cover"):
         return None if isinstance(given, dict) and {"variable", "susceptible"} <= given.keys() else corine.model_dump()
-    has_mask = any(profile.get(key) for profile in (settings.profile, earlier) for key in ("mask", "region"))
-    return None if has_mask and (settings.profile.get("mask") or not held) else held or corine.model_dump()
+    if settings.profile.get("mask") or earlier and not held:
+        return None
+    return held or (None if settings.profile.get("region") else corine.model_dump())
 
 
 def _static_features(settings: BuildSettings) -> dict[str, Feature]:

@@ -14,6 +14,8 @@ from fotia.datacube.conversion import is_measure
 
 # What netCDF leaves in floats that nobody wrote. Its libraries mask it only where the file declares it.
 _NEVER_WRITTEN = np.float32(9.969209968386869e36)
+# A range of whole numbers that reaches this is taken to be of packed ones.
+_PACKED_TOP = 10_000
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,8 @@ class Coding:
         low, high = lows[0], highs[-1]
         kind = np.asarray(given[0]).dtype
         # xarray keeps the range of packed numbers when it saves their unpacked values.
-        is_stale = not (self.whole_numbers or self.is_packed) and kind.kind in "iu" and kind.itemsize <= 2
+        is_of_packing = kind.kind in "iu" and kind.itemsize <= 2 or kind.kind != "f" and _PACKED_TOP <= high < np.inf
+        is_stale = is_of_packing and not (self.whole_numbers or self.is_packed)
         if is_stale or low >= high:
             return self
         is_unpacked = kind.kind == "f" and isinstance(given[0], np.ndarray | np.generic)

@@ -50,7 +50,7 @@ def area_sums(image: Image, grid: Grid) -> AreaSums:
         x, y = apply(~image.transform, *corners)
         x -= window[1].start
         y -= window[0].start
-        sums[:, rows, columns] = _add_up(np.require(values, np.float32, "CW"), x, y)
+        sums[:, rows, columns] = _add_up(np.require(values, np.float32, ["C", "W"]), x, y)
     return AreaSums(*sums)
 
 

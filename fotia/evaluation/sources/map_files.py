@@ -15,6 +15,7 @@ from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube
 from fotia.datacube.grid import Grid
 from fotia.datacube.stack import Stack
+from fotia.datacube.valid_time import on_valid_time
 from fotia.evaluation.sources.map_stores import Store, assumed_crs, find_stores
 
 # A map is finer than the cube if more than this many of its pixels lie in a cell.
@@ -130,7 +131,7 @@ def find_maps(source: Path | xr.Dataset, cube: Cube, label: str, regrid: bool) -
 
 def _stack_of(dataset: xr.Dataset, grid: Grid, label: str) -> Stack:
     try:
-        stack = Stack(dataset, assumed_crs(dataset, grid))
+        stack = Stack(on_valid_time(dataset), assumed_crs(dataset, grid))
     except FotiaError as error:
         raise FotiaError(str(error).replace("the dataset", label)) from error
     stack.label = label

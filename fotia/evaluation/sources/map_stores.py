@@ -48,8 +48,9 @@ class Store:
         """A hash of the stored bytes, where reading them all is cheaper than unpacking the scored days."""
         if isinstance(self.source, xr.Dataset):
             return None
-        states = tuple((file.stat().st_size, file.stat().st_ctime_ns) for file in _files_of(self.source.path))
-        if self.source.member is None and sum(size for size, _ in states) > _MOST_HASHED_BYTES:
+        stats = [file.stat() for file in _files_of(self.source.path)]
+        states = tuple((stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
+        if self.source.member is None and sum(stat.st_size for stat in stats) > _MOST_HASHED_BYTES:
             return None
         return digest(_hash_of(self.source, states), self.band)
 
@@ -207,13 +208,14 @@ def _may_hold_maps(path: Path) -> bool:
 
 def _times_of(dataset: xr.Dataset, grid: Grid, label: str) -> tuple[list[date], date | None]:
     try:
-        issued, valid = forecast_times(dataset)
+        issued, _ = forecast_times(dataset)
         dataset = on_valid_time(dataset)
         days = Layout.of(dataset, assumed_crs(dataset, grid)).days(dataset)
     except FotiaError as error:
         raise FotiaError(f"Cannot use {label}: {error}") from error
-    is_one_run = issued is not None and issued.size == 1 and (valid is not None or issued.name != "time")
-    return days, pd.Timestamp(issued.values.item()).date() if issued is not None and is_one_run else None
+    if issued is None or issued.size > 1:
+        return days, None
+    return days, pd.Timestamp(issued.values.flat[0]).date()
 
 
 def _files_of(path: Path) -> list[Path]:

@@ -65,6 +65,10 @@ QUIRKS = {
     "a variable called a classifier": CLEAN.rename("xgb_classifier"),
     "valid_time beside the time of issue": hours(-24).assign_coords(valid_time=("time", CLEAN.time.values)),
     "a step after the time of issue": hours(-12).assign_coords(step=np.timedelta64(24, "h").astype("m8[ns]")),
+    "a step beside the valid time": CLEAN.assign_coords(
+        time=CLEAN.time.assign_attrs(standard_name="time"), step=np.timedelta64(24, "h").astype("m8[ns]")
+    ),
+    "a stray valid_time": CLEAN.assign_coords(valid_time=np.datetime64("2021-01-01", "ns")),
     "several steps": xr.concat([hours(-24) * 0, hours(-24), hours(-24) * 0], "step").assign_coords(
         step=("step", [0, 24, 48], {"units": "hours"})
     ),

@@ -114,6 +114,7 @@ def _is_kept(rule: Quality, quality: Image, tile: Tile) -> np.ndarray:
     """A quality layer's no-data code is often 0, which also means good, so only its numbers are heeded."""
     numbers = np.nan_to_num(np.ma.getdata(quality.read(tile)), nan=-1).astype(np.int32)
     if rule.bits:
-        first, last = min(rule.bits), max(rule.bits)
+        first = min(rule.bits)
+        last = max(rule.bits)
         numbers = (numbers >> first) & (2 ** min(last - first + 1, 31) - 1)
     return np.isin(numbers, rule.keep)
