@@ -33,6 +33,8 @@ class Resampled:
     # How many independent blocks of days stand behind it.
     blocks: float = 0
     long_draws: np.ndarray = field(default_factory=lambda: np.empty(0))
+    # Of ordinary blocks and of long ones: as many equally heavy ones as would tell as much (Kish's effective size).
+    effective_blocks: tuple[float, float] = (0, 0)
 
     @property
     def has_interval(self) -> bool:
@@ -62,7 +64,7 @@ class Bootstrap:
             return Resampled(np.nan)
         weights = self.weights(parts.size)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.around(parts.sum() / wholes.sum(), weights @ parts / (weights @ wholes), wholes > 0)
+            return self.around(parts.sum() / wholes.sum(), weights @ parts / (weights @ wholes), wholes)
 
     def percentiles(self, values: np.ndarray, percentiles: Sequence[float]) -> list[Resampled]:
         """NumPy's linear percentiles of the days' values, NaN left out."""
@@ -90,15 +92,25 @@ class Bootstrap:
             self._weights[days] = np.vstack([ordinary, long], dtype=float)
         return self._weights[days]
 
-    def around(self, value: float, draws: np.ndarray, informative: np.ndarray) -> Resampled:
-        """`informative` marks the days that the figure rests on."""
-        if informative.sum() < FEWEST_DAYS:
+    def around(self, value: float, draws: np.ndarray, evidence: np.ndarray) -> Resampled:
+        """`evidence` is how much of the figure rests on each day, such as its fires."""
+        days = np.count_nonzero(evidence)
+        if days < FEWEST_DAYS:
             return Resampled(float(value))
-        blocks = min(informative.size / self._block(informative.size), informative.sum())
-        return Resampled(float(value), draws[: self.resamples], float(blocks), draws[self.resamples :])
+        block = self._block(evidence.size)
+        effective = _effective_blocks(evidence, block), _effective_blocks(evidence, LONG_BLOCKS * block)
+        ordinary, long = np.split(draws, [self.resamples])
+        return Resampled(float(value), ordinary, float(min(evidence.size / block, days)), long, effective)
 
     def _block(self, days: int) -> int:
         return max(1, min(self.block_days, days // _FEWEST_BLOCKS))
+
+
+def _effective_blocks(evidence: np.ndarray, block: int) -> float:
+    """At least two, without which there is no variance to estimate."""
+    reached = np.concatenate([[0], evidence, evidence[: block - 1]]).cumsum(dtype=float)
+    sums = reached[block:] - reached[:-block]
+    return max(2.0, float(evidence.size / block * sums.mean() ** 2 / np.mean(sums**2)))
 
 
 def _drawn(random: np.random.Generator, resamples: int, days: int, block: int) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Intervals that allow for luck: that of a recipe's seeds, and that of making many comparisons at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import chdtri, stdtrit
 
 from fotia.evaluation.season.bootstrap import LONG_BLOCKS, TAIL, Estimate, Resampled
 
@@ -32,20 +32,28 @@ class Averaged:
         return Averaged(difference(self.figure, other.figure), self.seed_variances + other.seed_variances)
 
     def estimate(self) -> Estimate:
-        """With an interval of its own, which allows for no other comparison."""
-        return self.within(TAIL) if self.seed_variances else self.figure.estimate()
+        """With an interval of its own: that over the days, widened by Student's over the seeds."""
+        value, low, high = self.figure.estimate()
+        over_seeds = sum(variance * stdtrit(freedom, TAIL) ** 2 for variance, freedom in self.seed_variances)
+        if not over_seeds:
+            return Estimate(value, low, high)
+        below, above = np.sqrt(np.square([value - low, high - value]) + over_seeds).tolist()
+        return Estimate(value, value - below, value + above)
 
-    def within(self, tail: float, persistence: float = 1) -> Estimate:
+    def within(self, tail: float, persistence: float) -> Estimate:
         """Student's interval, from the variances over days and over seeds, with Satterthwaite's degrees of freedom."""
         figure = self.figure
         if not figure.has_interval:
             return Estimate(figure.value)
-        over_days = persistence * _variance(figure.draws, figure.blocks)
-        variances, freedoms = np.array([(over_days, figure.blocks - 1), *self.seed_variances]).T
+        blocks, _ = figure.effective_blocks
+        over_days = persistence * _variance(figure.draws, blocks)
+        variances, freedoms = np.array([(over_days, blocks - 1), *self.seed_variances]).T
         if not variances.any():
             return Estimate(figure.value, figure.value, figure.value)
-        shares = variances / variances.sum()
-        freedom = 1 / (shares**2 / freedoms).sum()
+        # A few seeds may agree by chance, so the degrees of freedom take their variance at its upper quartile.
+        wary = variances.copy()
+        wary[1:] *= freedoms[1:] / chdtri(freedoms[1:], 0.75)
+        freedom = 1 / ((wary / wary.sum()) ** 2 / freedoms).sum()
         reach = float(-stdtrit(freedom, tail) * np.sqrt(variances.sum()))
         return Estimate(figure.value, figure.value - reach, figure.value + reach)
 
@@ -56,24 +64,11 @@ def difference(first: Resampled, second: Resampled) -> Resampled:
 
 
 def simultaneous(family: Sequence[Averaged]) -> list[Estimate]:
-    """Intervals that all hold at once, 95 times in 100.
+    """Intervals that all hold at once, 95 times in 100, by Bonferroni's rule.
 
-    They reach as far as the family's largest standardised deviation does in 95% of the resamples (the max-t method),
-    which asks less than Bonferroni's rule where the comparisons move together, and never more.
+    The resamples' own largest deviation (max-t) would give narrower ones, but in simulated seasons it errs too often.
     """
-    # A fixed seed: the noise only stands in for the variation between seeds, which the resamples lack.
-    random = np.random.default_rng(0)
-    deviations = []
-    for one in family:
-        if one.figure.has_interval:
-            draws = np.nan_to_num(one.figure.draws - np.nanmean(one.figure.draws))
-            draws += random.normal(0, np.sqrt(sum(variance for variance, _ in one.seed_variances)), draws.size)
-            if draws.std() > _LEAST_SPREAD:
-                deviations.append(np.abs(draws) / draws.std())
-    tail = TAIL
-    if deviations:
-        reach = np.quantile(np.max(deviations, axis=0), 1 - 2 * TAIL)
-        tail = float(np.clip(ndtr(-reach), TAIL / len(deviations), TAIL))
+    tail = TAIL / max(1, sum(one.figure.has_interval for one in family))
     persistence = _persistence([one.figure for one in family])
     return [one.within(tail, persistence) for one in family]
 
@@ -85,7 +80,7 @@ def _persistence(figures: Sequence[Resampled]) -> float:
     poorly, so the family's are averaged.
     """
     ratios = [
-        _variance(figure.long_draws, figure.blocks / LONG_BLOCKS) / _variance(figure.draws, figure.blocks)
+        _variance(figure.long_draws, figure.effective_blocks[1]) / _variance(figure.draws, figure.effective_blocks[0])
         for figure in figures
         if figure.has_interval and np.nanstd(figure.draws) > _LEAST_SPREAD
     ]
@@ -103,4 +98,4 @@ def _combined(figures: Sequence[Resampled], weights: np.ndarray) -> Resampled:
         return Resampled(value)
     draws = weights @ [figure.draws for figure in figures]
     long_draws = weights @ [figure.long_draws for figure in figures]
-    return Resampled(value, draws, min(figure.blocks for figure in figures), long_draws)
+    return replace(min(figures, key=lambda figure: figure.blocks), value=value, draws=draws, long_draws=long_draws)

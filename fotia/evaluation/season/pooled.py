@@ -48,35 +48,39 @@ class PooledRanks:
     def curve_areas(self) -> dict[str, Resampled]:
         """`auroc`, `auprc` (average precision, as scikit-learn's) and the most by which each can be off."""
         names = "auroc", "auprc"
-        if not 0 < sum(weights.size for weights in self.fire_weights) < sum(day.cells for day in self.days):
+        if not 0 < self._burned["pixels"].sum() < sum(day.cells for day in self.days):
             return {key: Resampled(np.nan) for name in names for key in (name, f"{name}_error_bound")}
         values = _curve_areas(self._counted.best)
         bounds = np.max([np.abs(_curve_areas(end) - values) for end in self._counted.extremes], axis=0)
-        figures = self._around(values, _curve_areas(self._counted.stepped))
+        figures = self._around(values, _curve_areas(self._counted.stepped), "pixels")
         errors = {f"{name}_error_bound": Resampled(float(bound)) for name, bound in zip(names, bounds, strict=True)}
         return dict(zip(names, figures, strict=True)) | errors
 
     def recall(self, areas: Sequence[float] | np.ndarray, counting: Counting) -> list[Resampled]:
         """The share caught in each top percent of all the cells. Each resample finds its own top."""
-        if not self._with_fire.any():
+        if not self._burned["pixels"].any():
             return [Resampled(np.nan) for _ in areas]
         values = _recall(self._counted.best, areas, counting)[:, 0]
-        return self._around(values, _recall(self._counted.stepped, areas, counting))
+        return self._around(values, _recall(self._counted.stepped, areas, counting), counting)
 
     def recall_error_bound(self, areas: Sequence[float], counting: Counting) -> float:
-        if not self._with_fire.any():
+        if not self._burned["pixels"].any():
             return np.nan
         values = _recall(self._counted.best, areas, counting)
         return max(float(np.abs(_recall(end, areas, counting) - values).max()) for end in self._counted.extremes)
 
-    def _around(self, values: np.ndarray, stepped: np.ndarray) -> list[Resampled]:
+    def _around(self, values: np.ndarray, stepped: np.ndarray, counting: Counting) -> list[Resampled]:
         """The steps say how far a resample strays from a value, which itself needs none."""
         draws = (stepped[:, 1:] - stepped[:, :1] + values[:, None]).clip(0, 1)
-        return [self.bootstrap.around(value, own, self._with_fire) for value, own in zip(values, draws, strict=True)]
+        return [
+            self.bootstrap.around(value, own, self._burned[counting]) for value, own in zip(values, draws, strict=True)
+        ]
 
     @cached_property
-    def _with_fire(self) -> np.ndarray:
-        return np.array([weights.size > 0 for weights in self.fire_weights], bool)
+    def _burned(self) -> dict[Counting, np.ndarray]:
+        """By day."""
+        pixels = np.array([weights.size for weights in self.fire_weights])
+        return {"pixels": pixels, "fires": np.array([weights.sum() for weights in self.fire_weights])}
 
     @cached_property
     def _counted(self) -> _Counted:

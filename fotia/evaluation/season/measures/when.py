@@ -42,7 +42,7 @@ def day_ranking(view: View) -> Resampled:
         right += (drawn[these] * (calmer[first[these]] + calmer[end[these]]) / 2).sum(axis=0)
         pairs += drawn[these].sum(axis=0) * calmer[-1]
     shares = right / np.where(pairs > 0, pairs, np.nan)
-    return bootstrap.around(shares[0], shares[1:], fires > 0)
+    return bootstrap.around(shares[0], shares[1:], view["fires"] > 0)
 
 
 @measure("mean_map/recall_at_season_area", "Mean map: fire pixels in the season's top {}%", ".0%", each="all_areas")
