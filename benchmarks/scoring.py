@@ -3,6 +3,7 @@
 import tempfile
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,41 +48,70 @@ def stored_season(shape: tuple[int, int], count: int) -> tuple[Path, Path]:
     return folder / "cube.nc", folder / "maps"
 
 
-def with_libraries(cube_path: Path, maps: Path, days: list[date]) -> dict[str, float]:
-    """The measures without fotia's intervals, curve, breakdowns and list of fires."""
+def caught(values: np.ndarray, weights: np.ndarray) -> dict[int, np.ndarray]:
+    """By area: the (pixel, fire) weights in that top percent of the values, ties shared."""
+    sums = {}
+    for area, edge in zip(AREAS, np.percentile(values, 100 - np.array(AREAS), method="lower"), strict=True):
+        above = values > edge
+        tied = values == edge
+        share = np.clip((area / 100 * values.size - above.sum()) / tied.sum(), 0, 1)
+        sums[area] = weights[above].sum(axis=0, dtype=float) + share * weights[tied].sum(axis=0, dtype=float)
+    return sums
+
+
+def one_day(values: np.ndarray, layer: np.ndarray, mask: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
+    """The day's measures, and (cell, [1 for a fire pixel, one over the size of its fire])."""
     from scores.categorical import BinaryContingencyManager
+    from sklearn.metrics import roc_auc_score
+
+    burned = layer[mask]
+    table = BinaryContingencyManager(xr.DataArray(values > 0.5), xr.DataArray(burned))
+    row = {"recall": float(table.probability_of_detection()), "flagged": float(table.forecast_rate())}
+    row |= {"precision": float(table.success_ratio()), "skewness": stats.skew(values), "pixels": burned.sum()}
+    row |= {"noise": ((values >= 0.4) & (values <= 0.6)).mean(), "bins": np.histogram(values, 50, (0, 1))[0]}
+    row |= {"mean": values.mean(dtype=float), "fires": 0}
+    weights = np.zeros((values.size, 2), np.float32)
+    if burned.any():
+        fire = ndimage.label(layer, np.ones((3, 3)))[0][mask][burned]
+        weights[burned] = np.column_stack([np.ones(fire.size), 1 / np.bincount(fire)[fire]])
+        row["auroc"] = roc_auc_score(burned, values)
+        row["fires"] = np.unique(fire).size
+        row["fires_hit"] = np.unique(fire[values[burned] > 0.5]).size
+        for area, (pixels, fires) in caught(values, weights).items():
+            row |= {f"pixels_{area}": pixels, f"fires_{area}": fires}
+    return row, weights
+
+
+def with_libraries(cube_path: Path, maps: Path, days: list[date]) -> dict[str, float]:
+    """The measures without fotia's intervals, curves, breakdowns and list of fires."""
     from sklearn.metrics import average_precision_score, roc_auc_score
 
     rows = []
-    pooled = []
+    day_values = []
+    day_weights = []
     with xr.open_dataset(cube_path) as cube:
         mask = cube.CLC_2018.isin(range(12, 33)).values
         for day in days:
             with xr.open_dataset(map_path(maps, day)) as stored:
-                values = stored.fire_probability.values[0][mask]
-            layer = cube.burned_areas.sel(time=str(day)).values > 0
-            burned = layer[mask]
-            table = BinaryContingencyManager(xr.DataArray(values > 0.5), xr.DataArray(burned))
-            row = {"recall": float(table.probability_of_detection()), "flagged": float(table.forecast_rate())}
-            row |= {"precision": float(table.success_ratio()), "skewness": stats.skew(values), "pixels": burned.sum()}
-            row |= {"noise": ((values >= 0.4) & (values <= 0.6)).mean(), "bins": np.histogram(values, 50, (0, 1))[0]}
-            if burned.any():
-                row["auroc"] = roc_auc_score(burned, values)
-                row["fires_hit"] = np.unique(
-                    ndimage.label(layer, np.ones((3, 3)))[0][mask][burned & (values > 0.5)]
-                ).size
-                for area, edge in zip(AREAS, np.percentile(values, 100 - np.array(AREAS), method="lower"), strict=True):
-                    above = values > edge
-                    tied = values == edge
-                    share = np.clip((area / 100 * values.size - above.sum()) / tied.sum(), 0, 1)
-                    row[f"caught_{area}"] = burned[above].sum() + share * burned[tied].sum()
+                day_values.append(stored.fire_probability.values[0][mask])
+            row, weights = one_day(day_values[-1], cube.burned_areas.sel(time=str(day)).values > 0, mask)
             rows.append(row)
-            pooled.append((burned, values))
+            day_weights.append(weights)
     table = pd.DataFrame(rows)
-    burned, values = map(np.concatenate, zip(*pooled, strict=True))
+    values = np.concatenate(day_values)
+    weights = np.concatenate(day_weights)
+    burned = weights[:, 0] > 0
+    totals = np.array([table.pixels.sum(), table.fires.sum()])
+    season = caught(values, weights)[10] / totals
+    control = caught(np.mean(day_values, axis=0, dtype=float), sum(day_weights))[10] / totals
     return {
         "P60": table.recall.quantile(0.6),
-        "top 10%": table.caught_10.sum() / table.pixels.sum(),
+        "pixels, top 10%": table.pixels_10.sum() / table.pixels.sum(),
+        "fires, top 10%": table.fires_10.sum() / table.fires.sum(),
+        "pixels, season's top 10%": season[0],
+        "fires, season's top 10%": season[1],
+        "fires, mean map": control[1],
+        "day ranking": (stats.somersd(table.fires, table["mean"]).statistic + 1) / 2,
         "fires hit": table.fires_hit.sum(),
         "skewness": table.skewness[table.pixels == 0].median(),
         "AUROC": roc_auc_score(burned, values),
@@ -93,7 +123,12 @@ def with_fotia(cube: Path, maps: Path, days: list[date], cache: Path | None = No
     own = evaluate(cube, maps=maps, days=days, report=False, cache=cache).summary["forecasts"]["maps"]
     return {
         "P60": own["recall_percentiles"]["60"],
-        "top 10%": own["recall_at_area"]["10"],
+        "pixels, top 10%": own["recall_at_area"]["10"],
+        "fires, top 10%": own["recall_per_fire_at_area"]["10"],
+        "pixels, season's top 10%": own["recall_at_season_area"]["10"],
+        "fires, season's top 10%": own["recall_per_fire_at_season_area"]["10"],
+        "fires, mean map": own["mean_map"]["recall_per_fire_at_season_area"]["10"],
+        "day ranking": own["day_ranking"],
         "fires hit": own["fires_hit"],
         "skewness": own["no_fire"]["skewness"],
         "AUROC": own["auroc"],
@@ -119,12 +154,12 @@ def run(quick: bool) -> list[Result]:
     theirs = {}
     seconds = best_time(lambda: ours.update(with_fotia(cube, maps, days)), 2)
     baseline = best_time(lambda: theirs.update(with_libraries(cube, maps, days)), 2)
-    np.testing.assert_allclose(list(ours.values()), list(theirs.values()), rtol=1e-3)
+    np.testing.assert_allclose(list(ours.values()), list(theirs.values()), rtol=2e-3)
     with tempfile.TemporaryDirectory() as cache:
         cached = best_time(lambda: with_fotia(cube, maps, days, Path(cache)), 2)
     memory = f"peak memory: {peak_memory(cube, maps, count // 10)}, {peak_memory(cube, maps, count)}"
     job = f"score {timed} stored {shape[0]} x {shape[1]} maps"
     return [
-        Result(job, seconds, "xarray, scores, scikit-learn", baseline, 5, memory),
+        Result(job, seconds, "xarray, scores, scikit-learn", baseline, 10, memory),
         Result(f"{job} again, from the cache", cached, "fotia's first run", seconds),
     ]

@@ -8,44 +8,24 @@ Models and day statistics stay in `work/`, so a rerun goes on where the last one
 import argparse
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 
+import fotia
 from benchmarks.inputs import training_cube
 from benchmarks.measure import WORK
-from fotia import load_model, open_cube, train
 from fotia.base.digest import digest
-from fotia.workflows.evaluate import evaluate
+
+MEASURES = {"recall_per_fire_at_area/10": "differences", "recall_per_fire_at_season_area/10": "season_differences"}
 
 
-def skill(cube: Path, network: str, seamless: bool, seed: int, recipe: dict, seasons: list[str]) -> dict[str, float]:
-    folder = WORK / "seamless-skill"
-    path = folder / f"{network}{'-seamless' * seamless}-{seed}-{digest(open_cube(cube).stack.version(), recipe)[:8]}"
-    model = (
-        load_model(path)
-        if path.exists()
-        else train(cube, path, network=network, seamless=seamless, seed=seed, **recipe)
-    )
-    options = {"season": seasons, "baselines": False, "report": False, "cache": folder / "days"}
-    own = evaluate(cube, model, **options).summary["forecasts"][model.name]
-    return {
-        "test F1": own["test_set"]["f1"],
-        "map AUROC": own["auroc"],
-        "recall in the top 10%": own["recall_at_area"]["10"],
-        "P60 of daily recall": own["recall_percentiles"]["60"],
-        "land flagged": own["flagged_share"],
-    }
-
-
-def print_rows(network: str, padded: pd.DataFrame, seamless: pd.DataFrame) -> None:
-    for measure in padded:
-        first = padded[measure]
-        second = seamless[measure]
-        low, high = stats.ttest_ind(second, first, equal_var=False).confidence_interval()
-        means = " | ".join(f"{np.mean(runs):.3f} ± {np.std(runs, ddof=1):.3f}" for runs in (first, second))
-        difference = f"{second.mean() - first.mean():+.3f} ({low:+.3f} to {high:+.3f})"
-        print(f"| {network} | {measure} | {means} | {difference} |", flush=True)
+def print_rows(network: str, tables: dict[str, pd.DataFrame]) -> None:
+    seeds = tables["seeds"].set_index(["forecast", "measure"])
+    for measure, differences in MEASURES.items():
+        runs = (seeds.loc[name, measure] for name in (network, f"{network}-seamless"))
+        means = " | ".join(f"{own['mean']:.3f} ± {own['sd']:.3f}" for own in runs)
+        lead = tables[differences].query("counting == 'fires'").iloc[0]
+        interval = f"{lead['difference']:+.3f} ({lead['low']:+.3f} to {lead['high']:+.3f})"
+        print(f"| {network} | {measure} | {means} | {lead['forecast']} by {interval} |", flush=True)
 
 
 def main() -> None:
@@ -53,23 +33,24 @@ def main() -> None:
     parser.add_argument("--cube", type=Path, help="by default a small synthetic one")
     parser.add_argument("--network", action="append", help="by default basic-cnn and deeper-cnn-1")
     parser.add_argument("--season", action="append", default=[], help="by default the test years")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=5, help="at least 2")
     parser.add_argument("--epochs", type=int, default=6)
     parser.add_argument("--positives", type=int, default=800, help="the most fire samples of each split")
     arguments = parser.parse_args()
     recipe = {"epochs": arguments.epochs, "batch_size": 32, "learning_rate": 1e-3, "weight_decay": 1e-4}
     recipe["sampling"] = {"max_positives": arguments.positives}
+    scoring = {"season": arguments.season, "areas": 10, "baselines": False, "report": False, "track": False}
     WORK.mkdir(exist_ok=True)
-    cube = arguments.cube or training_cube()
+    cube = fotia.open_cube(arguments.cube or training_cube())
+    out = WORK / f"seamless-skill-{digest(cube.stack.version(), recipe)[:8]}"
 
     print(f"{arguments.cube or 'Synthetic cube'}; mean ± standard deviation over {arguments.seeds} seeds\n")
-    print("| network | measure | padded | seamless | difference (Welch's 95% interval) |\n|---|---|---|---|---|")
+    print("| network | measure | padded | seamless | lead (95% over days and seeds) |\n|---|---|---|---|---|")
     for network in arguments.network or ["basic-cnn", "deeper-cnn-1"]:
-        runs = (
-            [skill(cube, network, seamless, seed, recipe, arguments.season) for seed in range(arguments.seeds)]
-            for seamless in (False, True)
-        )
-        print_rows(network, *(pd.DataFrame(form, dtype=float) for form in runs))
+        seamless = {f"{network}-seamless": {"network": network, "seamless": True}}
+        compared = {"networks": network, "recipes": seamless, "seeds": arguments.seeds, "members": 1}
+        results = fotia.study(cube, train=recipe, evaluate=scoring, out=out, **compared)
+        print_rows(network, results["evaluation"].tables)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 #   fotia study --config configs/paper.yaml --cube dataset_greece.nc
 study:
   networks: [basic-cnn, deeper-cnn-1, deeper-cnn-2, convlstm]
+  # The paper trains each once; one seed cannot tell a better network from a luckier one.
+  seeds: 3
   ensemble_network: convlstm
   members: 7
   out: ../runs/paper

@@ -29,10 +29,11 @@ def workplace(settings: CachedSettings, command: str) -> Iterator[Cache]:
             stack.enter_context(claimed(out, command))
             beside = out.resolve().parent
             folder = folder or (beside if os.access(beside, os.W_OK) else out) / ".fotia-days"
+        is_temporary = folder is None
         folder = (folder or Path(stack.enter_context(TemporaryDirectory()))).absolute()
         with explaining(f"Cannot keep the cache in {folder}", OSError):
             folder.mkdir(parents=True, exist_ok=True)
-        cache = Cache(folder)
+        cache = Cache(folder, is_temporary)
         stack.callback(cache.prune, settings.cache_gigabytes * 1e9, keep_since=time.time())
         yield cache
 

@@ -173,13 +173,30 @@ def test_the_papers_study_runs_and_resumes(run, pytestconfig, inferences):
     fotia.synthesize("cube.nc", "26x28", [f"{year}-07-14..{year}-08-08" for year in (2018, 2019, 2020, 2021)]).close()
     config = yaml.safe_load((pytestconfig.rootpath / "configs" / "paper.yaml").read_text())
     config["train"] |= {"sampling": {"max_positives": 8}, "seamless": True}
+    config["study"]["recipes"] = {"convlstm-ensemble": {"members": 2}, "line": {"learner": "logistic", "seeds": 2}}
     config["evaluate"]["days"] = config["ensemble"]["days"] = "2021-08-03..2021-08-08"
     del config["evaluate"]["season"]
     Path("paper.yaml").write_text(yaml.safe_dump(config))
-    words = "study", "--config", "paper.yaml", "--cube", "cube.nc", "--out", "study", "--members", 2, "--epochs"
+    words = (
+        "study",
+        "--config",
+        "paper.yaml",
+        "--cube",
+        "cube.nc",
+        "--out",
+        "study",
+        "--members",
+        2,
+        "--seeds",
+        1,
+        "--epochs",
+    )
     run(*words, 1)
     rankings = pd.read_csv("study/evaluation/tables/rankings.csv")
-    assert rankings.forecast.tolist() == config["study"]["networks"] and rankings.daily_recall_rank.min() == 1
+    assert rankings.forecast.tolist() == [*config["study"]["networks"], "convlstm-ensemble", "line"]
+    assert rankings.daily_recall_rank.min() == 1 and rankings.seeds.tolist() == [1, 1, 1, 1, 1, 2]
+    assert len([folder for folder in Path("study/models").iterdir() if not folder.name.startswith(".")]) == 7
+    assert "Trained from one seed: basic-cnn" in summary_of("study/evaluation")["verdict"]["cautions"][-1]
     assert summary_of("study/ensemble")["ensemble"]["members"] == 2
     assert {"spread.png", "ensemble_size.png"} <= {file.name for file in Path("study/ensemble/figures").iterdir()}
 

@@ -1,5 +1,9 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
+import yaml
 from pytest import approx
 
 import fotia
@@ -75,3 +79,12 @@ def test_mistakes_are_named_before_any_training(synthetic_cube, tmp_path, option
     with pytest.raises(fotia.FotiaError, match=cause):
         cross_validate(synthetic_cube, out=tmp_path, **({"years": 2021} | options))
     assert not (tmp_path / "models").exists()
+
+
+def test_the_command_judges_the_projects_own_recipe(run, synthetic_cube):
+    project = {"cube": str(synthetic_cube), "train": {"learner": "logistic"}, "evaluate": QUICK}
+    Path("fotia.yaml").write_text(yaml.safe_dump(project))
+    assert "forecast by models of earlier years only" in run("cross-validate", "--years", 2021, "--months", 7)
+    summary = json.loads(Path("cross-validation/evaluation/summary.json").read_text())
+    assert summary["folds"] == [{"season": 2021, "train_years": "2018", "validation_years": "2019"}]
+    assert summary["verdict"]["leader"] == "logistic" and "The test years 2021" in summary["notes"][-1]

@@ -30,6 +30,8 @@ _FILE_CLOCK_STEP = 2
 class Cache:
     # Without a folder nothing is kept.
     folder: Path | None
+    # It goes with its run, which may need a model's map twice, and never a day's records.
+    is_temporary: bool = False
 
     def records(self, day: date, key: str) -> dict[str, FireRanks]:
         fields: dict[str, dict[str, Any]] = defaultdict(dict)
@@ -39,7 +41,7 @@ class Cache:
         return {key: (DayStatistics if "gaps" in values else FireRanks)(**values) for key, values in fields.items()}
 
     def keep(self, day: date, key: str, used: dict[str, FireRanks], earlier: dict[str, FireRanks]) -> None:
-        if self.folder is None:
+        if self.folder is None or self.is_temporary:
             return
         unused = [(name, record) for name, record in earlier.items() if name not in used]
         records = [*used.items(), *unused[: max(0, _MOST_RECORDS - len(used))]]

@@ -67,8 +67,10 @@ def test_the_published_greek_figures(shared_data, pytestconfig, tmp_path, year, 
         cube.past_fires.to_netcdf(tmp_path / "past_fires.nc", encoding={"past_fires": {}})
     profile = pytestconfig.rootpath / "configs" / "greece.yaml"
     maps, units = tmp_path / "past_fires.nc", {"past_fires": "index"}
-    summary = evaluate(path, maps=maps, units=units, profile=profile, season=year, report=False).summary
+    summary = evaluate(path, maps=maps, units=units, profile=profile, season=year, climatology_years=[]).summary
     own, common = summary["forecasts"]["official_class"], summary["common"]["forecasts"]
     assert (own["fire_pixels"], own["fire_days"]) == (pixels, days)
     for found, expected in ((own, official), (common["official_class"], official), (common["past_fires"], past)):
         assert [round(found["recall_at_area"][area], 3) for area in ("5", "10", "20")] == expected
+    if year == 2025:
+        assert round(own["recall_at_season_area"]["10"], 3) == 0.297
