@@ -133,11 +133,3 @@ def fire_probability(
         probability[~inside] = np.nan
     origin = origin_of(opened, {"method": detector.name})
     return labelled_map(probability, around.frame.part(box), "fire_probability", origin)
-
-
-def __getattr__(name: str) -> object:
-    if name != "write_detection":
-        raise AttributeError(name)
-    from fotia.detection.writing import write_detection
-
-    return write_detection

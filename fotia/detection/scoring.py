@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -128,8 +129,8 @@ def _unless_scores(out: Path) -> str | None:
 def _sources(settings: ScoreSettings) -> dict[str, _Source]:
     def detecting(method: str | Path) -> _Source:
         how = settings.model_dump(include=set(MethodSettings.model_fields))
-        detector = Detector(DetectSettings(method=method, **how))  # type: ignore[arg-type]
-        return lambda scene: ((found := detector.find(scene)).mask, found.percent)
+        detector = Detector(DetectSettings(method=method, **how))
+        return lambda scene: attrgetter("mask", "percent")(detector.find(scene))
 
     def reading(folder: Path) -> _Source:
         masks = MaskFolder(folder, "finding", Marks(settings.mask_fire, "--mask-fire"))

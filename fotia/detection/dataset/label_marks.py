@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,7 @@ def _read_classes(raster: DatasetReader) -> _Classes:
     return _Classes(values[0], None)
 
 
-def _evident_codes(classes: _Classes, used: list[int], marks: Marks, name: str) -> list[int]:
+def _evident_codes(classes: _Classes, used: list[int], marks: Marks, name: str) -> list[Any]:
     """One value besides 0, or one colour on black or white."""
     colours = {code: classes.colours[code] for code in used} if classes.colours else {}
     tinted = [code for code, colour in colours.items() if colour not in (_BLACK, _WHITE)]
@@ -130,7 +131,7 @@ def _evident_codes(classes: _Classes, used: list[int], marks: Marks, name: str) 
     raise marks.question(name, f"must hold a background and one value for fire, but holds {held}", example)
 
 
-def _asked_codes(classes: _Classes, used: list[int], marks: Marks, name: str) -> list[float]:
+def _asked_codes(classes: _Classes, used: list[int], marks: Marks, name: str) -> list[Any]:
     codes: list[float] = []
     for mark in marks.fire:
         is_number = mark.lstrip("-").replace(".", "", 1).isdecimal()

@@ -1,5 +1,6 @@
 """Pictures of a scene. In the infrared, flames are red to yellow and burn scars brown; true colour shows the smoke."""
 
+import zlib
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -66,5 +67,5 @@ def overview_png(scene: LandsatScene, mask: np.ndarray) -> bytes:
         colours[outline] = _OUTLINE
         panels += [np.full((len(colours), _GAP, 3), 255, np.uint8), colours]
     file = BytesIO()
-    Image.fromarray(np.concatenate(panels[1:], axis=1)).save(file, "PNG", compress_level=1)
+    Image.fromarray(np.concatenate(panels[1:], axis=1)).save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()

@@ -101,13 +101,16 @@ class _EncoderUNet(nn.Module):
         super().__init__()
         self.stem = UnetCenterBlock(bands, widths[-1])
         self.encoder = get_encoder(f"tu-{encoder}", bands)
-        deepest, *skips = [*self.encoder.out_channels[:0:-1], widths[-1]]
-        self.up = nn.ModuleList(map(UnetDecoderBlock, [deepest, *widths], skips, widths))
+        # From the deepest stage up. The encoder's first is its input.
+        stages = list(reversed(self.encoder.out_channels[1:]))
+        skips = [*stages[1:], widths[-1]]
+        self.up = nn.ModuleList(map(UnetDecoderBlock, [stages[0], *widths], skips, widths))
         self.head = nn.Conv2d(widths[-1], 1, 1)
 
     def forward(self, image: Tensor) -> Tensor:
-        features, *skips = [*self.encoder(image)[:0:-1], self.stem(image)]
-        for stage, skip in zip(self.up, skips, strict=True):
+        skips = [self.stem(image), *self.encoder(image)[1:]]
+        features = skips.pop()
+        for stage, skip in zip(self.up, reversed(skips), strict=True):
             features = stage(features, *skip.shape[2:], skip)
         return self.head(features)
 
