@@ -80,12 +80,13 @@ def test_the_unet_finds_single_pixels(run, tmp_path):
     assert (
         pd.read_csv("mask_points.csv")["confidence"].tolist() == (100 * probability[expected == 1]).astype(int).tolist()
     )
-    strict = round(float(np.median(probability[expected == 1])), 2)
-    assert np.array_equal(detect("scene.tif", "model", threshold=strict) == 1, probability > strict)
+    loose, strict = (detect("scene.tif", "model", threshold=threshold) == 1 for threshold in (0.01, 0.99))
+    assert np.array_equal([loose, strict], [probability > 0.01, probability > 0.99])
+    assert loose.sum() > strict.sum()
     (tmp_path / "labels").mkdir()
     write_raster(tmp_path / "labels" / "scene.tif", expected)
     swept = score_detection("scene.tif", labels="labels", methods="model").thresholds.set_index("threshold")
-    assert swept.loc[strict, "tp"] == (probability >= strict).sum()
+    assert swept.loc[[0.01, 0.99], ["tp", "fp"]].sum(axis=1).tolist() == [loose.sum(), strict.sum()]
     assert swept.loc[0.5, "f1"] == 100
     run("detect", "scene.tif", "--out", "mask.tif", "--overwrite")
     assert not (tmp_path / "mask_probability.tif").exists()
