@@ -16,5 +16,7 @@ def train(cube: CubePath = None, profile: ProfilePath = None, config: Config = N
     from fotia.forecast import training
 
     model = training.train(opened, folder, settings)
-    print(model.score_table().to_string(float_format="{:.3f}".format, na_rep="-"))
+    scores = model.score_table().dropna(how="all")
+    if not scores.empty:
+        print(scores.to_string(float_format="{:.3f}".format, na_rep="-"))
     print(f"The model is in {folder}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fotia.base.digest import digest
-from fotia.base.errors import FotiaError, explaining, listed
+from fotia.base.errors import FotiaError, explaining
 from fotia.base.settings import Settings
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import InputReader, MissingInput
@@ -74,7 +74,8 @@ class Model:
     def __repr__(self) -> str:
         kind = self.training.settings.get("network") if self.learner == "network" else self.learner
         members = f"{self.members} members of " if self.members > 1 else ""
-        years = listed(self.training.years.train, 3)
+        first, *later = self.training.years.train
+        years = f"{first} to {later[-1]}" if later else first
         return f"<Model {self.name}: {members}{kind}, {len(self.features.channels)} features, trained on {years}>"
 
     @property

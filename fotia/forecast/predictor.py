@@ -4,9 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import logit
 
 from fotia.datacube.inputs import DayInputs
 from fotia.forecast.settings import EngineSettings
+
+# In float32 a score can round to 0 or 1, whose log-odds would be infinite.
+_LOWEST = 1e-12
+_HIGHEST = 1 - 1e-7
 
 
 @dataclass(frozen=True)
@@ -34,3 +39,8 @@ class Predictor(Protocol):
 
         `groups` numbers each channel's group from 0.
         """
+
+
+def log_odds_of(members: np.ndarray) -> np.ndarray:
+    """Of the map that these (member, cell) scores make."""
+    return logit(members.mean(axis=0, dtype=np.float64).clip(_LOWEST, _HIGHEST))

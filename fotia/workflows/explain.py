@@ -28,6 +28,7 @@ from fotia.evaluation.season.scored import Season, score_season
 from fotia.evaluation.settings import CachedOptions, Numbers, ScoringSettings
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
+from fotia.forecast.predictor import log_odds_of
 from fotia.forecast.reasons import Grouping, channel_groups
 from fotia.forecast.selection import with_gaps
 from fotia.forecast.settings import EngineOptions, EngineSettings
@@ -58,6 +59,7 @@ class Importance:
     """
 
     # Columns `where` and `where_and_when`, each with `_low` and `_high`; the intervals hold all at once.
+    # `sway` is the typical factor by which a cell's odds change without the input, whatever burned.
     table: pd.DataFrame
     # The share of the fires that the whole model catches, for each of the two.
     caught: dict[str, float]
@@ -72,12 +74,14 @@ class Importance:
 
     def __str__(self) -> str:
         shown = pd.DataFrame({name.replace("_", " "): self._points(name) for name in QUESTIONS}, self.table.index)
+        shown["sway"] = self.table.sway.map("x {:.2f}".format)
         lines = [
             f"Of {self.fires:,} fires on {describe_days(self.days)}, the model catches {self.caught['where']:.0%} in "
             f"each day's top {self.area:g}% of the land (where),",
             f"and {self.caught['where_and_when']:.0%} in the season's top {self.area:g}% (where and when).",
             "",
-            "Percentage points lost without each input, with 95% intervals that hold all at once",
+            "Percentage points lost without each input, with 95% intervals that hold all at once,",
+            "and its sway: the typical factor by which a cell's odds then change",
             shown.rename_axis(None).to_string(),
         ]
         if self.trained_on_days:
@@ -127,15 +131,15 @@ def explain(
     days = wanted_days(cube, scoring, model.training.years.test)
     with workplace(settings, "explain") as cache:
         maps = ModelMaps(Inference(engine, cache), cube, model)
-        forecasts = [model_forecast(maps, _WHOLE, None)]
-        members: dict[str, list[str]] = {}
-        for channel, label in zip(
-            model.features.channels, channel_groups(model, cube.profile, settings.by), strict=True
-        ):
-            members.setdefault(label, []).append(channel.name)
-        forecasts += [Forecast(_without(label), "maps", _MapsWithout(maps, names)) for label, names in members.items()]
+        names: dict[str, list[str]] = {}
+        labels = channel_groups(model, cube.profile, settings.by)
+        for channel, label in zip(model.features.channels, labels, strict=True):
+            names.setdefault(label, []).append(channel.name)
+        sources = {label: _MapsWithout(maps, own) for label, own in names.items()}
+        forecasts = [Forecast(_without(label), "maps", source) for label, source in sources.items()]
+        forecasts.insert(0, model_forecast(maps, _WHOLE, None))
         season = score_season(cube, forecasts, days, scoring, cache, engine.scheduler)
-        importance = _importance(season, model, [*members], settings)
+        importance = _importance(season, model, sources, settings)
         if settings.out:
             _write(importance, settings.out)
     return importance
@@ -152,18 +156,34 @@ class _MapsWithout:
         return digest(self.maps.version(day), "without", self.names)
 
     def values(self, day: date) -> np.ndarray:
+        members = self._members(day)
+        self.change(day, members)
+        return members.mean(axis=0, dtype=np.float64).astype(np.float32)
+
+    def change(self, day: date, members: np.ndarray | None = None) -> float:
+        """The mean distance of the day's log-odds from the whole model's. It is kept, so that no map is made twice."""
+
+        def measure() -> np.ndarray:
+            own = self._members(day) if members is None else members
+            return np.abs(log_odds_of(own) - log_odds_of(self.maps.members(day))).mean(keepdims=True)
+
+        return self.maps.inference.cache.array(str(day), digest(self.version(day), "change"), measure).item()
+
+    def _members(self, day: date) -> np.ndarray:
         model = self.maps.model
         mapper = self.maps.inference.mapper(self.maps.cube)
         inputs = with_gaps(mapper.inputs(model, day), model.features, self.names)
-        members = model.predictor.scores(inputs, mapper.cube.mask(day), mapper.engine).members
-        return members.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return model.predictor.scores(inputs, mapper.cube.mask(day), mapper.engine).members
 
 
 def _without(label: str) -> str:
     return f"without {label}"
 
 
-def _importance(season: Season, model: Model, labels: list[str], settings: ExplainSettings) -> Importance:
+def _importance(
+    season: Season, model: Model, sources: dict[str, _MapsWithout], settings: ExplainSettings
+) -> Importance:
+    labels = list(sources)
     comparison = Comparison(season)
     whole = comparison.side(_WHOLE)
     days = [scored.day for scored in season.days_of(_WHOLE)]
@@ -178,8 +198,9 @@ def _importance(season: Season, model: Model, labels: list[str], settings: Expla
     columns = [name + end for name in QUESTIONS for end in ("", "_low", "_high")]
     estimates = np.reshape(simultaneous(losses), (len(labels), len(columns))).clip(-1, 1)
     table = pd.DataFrame(estimates, pd.Index(labels, name=settings.by), columns)
+    table["sway"] = np.exp(np.mean([[source.change(day) for source in sources.values()] for day in days], axis=0))
     return Importance(
-        table=table.loc[table[[*QUESTIONS]].sum(axis=1).sort_values(ascending=False, kind="stable").index],
+        table=table.iloc[np.lexsort([-table.sway, -table[[*QUESTIONS]].sum(axis=1).round(9)])],
         caught={name: recall.figure.value for name, recall in caught.items()},
         area=settings.area,
         days=days,

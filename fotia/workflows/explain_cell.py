@@ -12,7 +12,8 @@ import pandas as pd
 from fotia.base.errors import FotiaError
 from fotia.base.options import lists_options, with_options
 from fotia.datacube.cube import Cube
-from fotia.datacube.profile import ProfileLike
+from fotia.datacube.derived.settings import FireHistory, Nearby
+from fotia.datacube.profile import DerivedFeature, Feature, ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import CLASS_NAMES, load_calibration
 from fotia.forecast.mapper import DayMap, Mapper
@@ -159,11 +160,19 @@ def _features(mapper: Mapper, model: Model, day_map: DayMap, cell: int) -> pd.Da
     for channel, push, value in zip(channels, reasons.pushes[:, 0], values, strict=True):
         feature = declared[channel.name]
         shown = np.array([value, channel.mean], float)
+        if _is_logarithm(feature):
+            shown = np.expm1(shown)
         unit = "" if feature.unit == "1" else feature.unit
-        rows.append(
-            (profile.group_of(channel.name), float(push), *(np.expm1(shown) if feature.transform else shown), unit)
-        )
+        rows.append((profile.group_of(channel.name), float(push), *shown, unit))
     return pd.DataFrame(rows, pd.Index(reasons.groups, name="feature"), ["group", "push", "value", "usual", "unit"])
+
+
+def _is_logarithm(feature: Feature) -> bool:
+    """Whether the model sees log(1 + value), which would tell a reader little."""
+    derivation = feature.derivation if isinstance(feature, DerivedFeature) else None
+    if isinstance(derivation, Nearby):
+        return bool(derivation.transform)
+    return bool(feature.transform) or isinstance(derivation, FireHistory)
 
 
 def _number(value: float) -> str:

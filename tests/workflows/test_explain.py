@@ -54,8 +54,10 @@ def test_the_loss_is_what_evaluate_finds_on_a_cube_without_the_input(dataset, mo
         return scored.summary["forecasts"]["model"]["recall_per_fire_at_season_area"]["10"]
 
     flat = dataset.assign(heat=0 * dataset.heat + model.features.daily[0].mean)
-    lost = explain(dataset, model, days=JULY, by="feature").table.where_and_when["heat"]
-    assert lost == pytest.approx(caught(dataset) - caught(flat))
+    heat = explain(dataset, model, days=JULY, by="feature").table.loc["heat"]
+    assert heat.where_and_when == pytest.approx(caught(dataset) - caught(flat))
+    pushes = model.predictor.members[0].coefficients[0] * (dataset.heat - flat.heat).sel(time="2020-07")
+    assert heat.sway == pytest.approx(np.exp(abs(pushes).mean()), rel=1e-4)
 
 
 def test_a_cells_reasons(dataset, model):
@@ -70,7 +72,7 @@ def test_a_cells_reasons(dataset, model):
         == fotia.predict(dataset, model, low.time.values).fire_probability.sel(x=low.x.item(), y=low.y.item()).item()
     )
     raised, lowered = str(reasons).split("Lowered")
-    assert "heat 310 K (usually 300)" in raised
+    assert f"heat {low.heat.item():.0f} K (usually 300)" in raised
     assert "height" in lowered
     assert explain_cell(dataset, model).rank > 0.99
 

@@ -4,17 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from fotia.datacube.inputs import DayInputs
 from fotia.forecast.features import Features
-from fotia.forecast.predictor import Predictor, Scores
+from fotia.forecast.predictor import Predictor, Scores, log_odds_of
 from fotia.forecast.selection import inputs_for
 from fotia.forecast.settings import EngineSettings
-
-# In float32 a score can round to 0 or 1, whose log-odds would outvote every other part.
-_LOWEST = 1e-12
-_HIGHEST = 1 - 1e-7
 
 
 @dataclass(frozen=True)
@@ -56,11 +52,6 @@ class BlendPredictor:
             found = part.predictor.contributions(own_inputs, mask, own_groups, engine)
             total[: len(found)] += part.weight * found
         return total
-
-
-def log_odds_of(members: np.ndarray) -> np.ndarray:
-    """Of the map that these (member, cell) scores make."""
-    return logit(members.mean(axis=0, dtype=np.float64).clip(_LOWEST, _HIGHEST))
 
 
 def part_folder(number: int) -> str:

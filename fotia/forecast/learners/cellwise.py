@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,7 @@ def train_cellwise(cube: Cube, out: Path, settings: TrainSettings, cache: Path, 
     with exclusive(out):
         require_own(out)
         samples = load_cell_samples(cube, settings.years, settings.full_sampling, shared or names, cache)
-        samples = samples.of_features(names)
+        samples = _with_ordinary_means(samples.of_features(names))
         fill_gaps(samples.columns, samples.features)
         training = unscored_training(cube, samples.table, settings)
         learned_from = samples.of_split("train")
@@ -48,6 +49,17 @@ def train_cellwise(cube: Cube, out: Path, settings: TrainSettings, cache: Path, 
             training = with_scores(training, samples.table, mean_score, run)
             with atomic_write(out) as draft:
                 write_model(draft, files, {"learner": settings.learner, "shift": shift}, samples.features, training)
+
+
+def _with_ordinary_means(samples: CellSamples) -> CellSamples:
+    """Gaps take the mean of the training samples without fire. A layer's own mean counts the sea and foreign land."""
+    is_ordinary = ((samples.table.split == "train") & ~samples.table.fire).to_numpy()
+    channels = []
+    for channel, column in zip(samples.features.channels, samples.columns, strict=True):
+        known = column[is_ordinary & ~np.isnan(column)]
+        channels.append(channel.updated(mean=float(known.mean(dtype=float))) if known.size else channel)
+    daily = len(samples.features.daily)
+    return replace(samples, features=samples.features.updated(daily=channels[:daily], static=channels[daily:]))
 
 
 def _shift(samples: CellSamples) -> float:

@@ -39,6 +39,8 @@ def test_the_regression_is_scikit_learns_on_the_public_samples(cube_in_memory, t
     options = {"sampling": SMALL["sampling"] | {"size_weights": {1: 3}}, "validation_years": [], "test_years": []}
     model = fotia.train(cube_in_memory, tmp_path / "model", learner="logistic", logistic={"c": 0.1}, **options)
     samples = training_samples(cube_in_memory, **options)
+    ordinary = samples.features[~samples.fire].mean("sample")
+    np.testing.assert_allclose([channel.mean for channel in model.features.channels], ordinary, rtol=1e-4)
     peer = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, solver="newton-cholesky", tol=1e-10))
     weights = np.where(samples.fire, 3, 1)
     peer.fit(
