@@ -157,3 +157,6 @@ def _label_axes(axes: Axes, grid: Grid) -> None:
         ]
         axis.set_ticks([tick * step + start - 0.5 for tick in ticks], texts)
     axes.spines[:].set_visible(True)
+
+
+rendered = png_of

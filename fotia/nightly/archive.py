@@ -3,17 +3,21 @@
 from datetime import date, datetime
 from pathlib import Path
 
+import numpy as np
+import xarray as xr
+
 from fotia.base.derived_files import copy_if_changed
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import read_versioned_json, write_json
 from fotia.base.ownership import require_own
 from fotia.base.settings import Settings
+from fotia.datacube.grid import Grid
+from fotia.datacube.netcdf import netcdf_lock, open_store
 from fotia.forecast.map_file import map_path
 
 FORMAT_VERSION = 1
 MAP_FILE = "map.nc"
-
-_RECORD_FILE = "issue.json"
+RECORD_FILE = "issue.json"
 
 
 class Issue(Settings):
@@ -38,7 +42,7 @@ class Issue(Settings):
         return Path("issues", str(self.day), str(self.number))
 
     def save(self, folder: Path) -> None:
-        write_json(folder / _RECORD_FILE, {"format_version": FORMAT_VERSION} | self.model_dump(mode="json"))
+        write_json(folder / RECORD_FILE, {"format_version": FORMAT_VERSION} | self.model_dump(mode="json"))
 
     @classmethod
     def load(cls, path: Path) -> "Issue":
@@ -51,7 +55,7 @@ class Archive:
         require_own(folder, _other_work)
         # Each day's issues, oldest first.
         self.issues: dict[date, list[Issue]] = {}
-        for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{_RECORD_FILE}")), key=lambda i: i.number):
+        for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{RECORD_FILE}")), key=lambda i: i.number):
             if issue.rehearsal != rehearsal:
                 kind = "rehearsals" if issue.rehearsal else "real issues"
                 raise FotiaError(f"{folder} holds {kind}, and the two are never mixed. Choose another folder.")
@@ -62,6 +66,22 @@ class Archive:
 
     def latest(self, day: date) -> Issue | None:
         return self.issues[day][-1] if day in self.issues else None
+
+    def stored_map(self, issue: Issue, grid: Grid, only: str | None = None) -> xr.Dataset | None:
+        """Without its members' maps. None if it has been removed, or is from before a change of grid."""
+        path = self.folder / issue.folder / MAP_FILE
+        if not path.exists():
+            return None
+        with netcdf_lock, open_store(path) as stored:
+            if not Grid(stored["y"].values, stored["x"].values, grid.crs).matches(grid):
+                return None
+            return (stored[[only]] if only else stored.drop_vars("member_probability", errors="ignore")).load()
+
+    def classes(self, day: date, grid: Grid) -> np.ndarray | None:
+        """The (y, x) danger classes of the day's latest map, NaN where it has none."""
+        issue = self.latest(day)
+        stored = self.stored_map(issue, grid, only="danger_class") if issue else None
+        return None if stored is None else stored["danger_class"].values[0]
 
     def refresh_maps(self) -> None:
         """`maps/` holds each day's latest map as `fotia map` would, for `fotia evaluate --maps`."""

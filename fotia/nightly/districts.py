@@ -10,6 +10,7 @@ import xarray as xr
 from fotia.base.spreadsheet import write_csv
 from fotia.datacube.grid import WGS84
 from fotia.datacube.readers.districts import Districts
+from fotia.nightly.reasons import main_reasons
 
 OUTLINES_FILE = "districts.geojson"
 
@@ -31,21 +32,35 @@ def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
     def mean(values: np.ndarray) -> pd.Series:
         return pd.Series(total(np.nan_to_num(values))) / total(~np.isnan(values))
 
-    chance = product["calibrated_probability"].values[0][mapped]
-    at_least = pd.DataFrame({level: mean(classes[mapped] >= level) for level in range(1, 6)})
-    table = pd.DataFrame(
-        {
-            "district": [str(name) for name in districts.names],
-            "danger_class": (at_least >= _DECIDING_SHARE).sum(axis=1).astype("Int64").replace(0, pd.NA),
-            "mean_probability": mean(chance),
-            "expected_fire_pixels": pd.Series(total(chance)).where(at_least[1] > 0),
-            "share_high_or_worse": at_least[_HIGH],
-            **({"mean_fwi": mean(product["fwi"].values[0][mapped])} if "fwi" in product else {}),
-            "cells": np.bincount(which, minlength=count)[1:],
-        }
-    ).sort_values("mean_probability", ascending=False, kind="stable")
+    def on_mapped(name: str) -> np.ndarray:
+        return product[name].values[..., 0, :, :][..., mapped]
+
+    def class_of(cells: np.ndarray) -> pd.Series:
+        reached = pd.DataFrame({level: mean(cells >= level) >= _DECIDING_SHARE for level in range(1, 6)})
+        return reached.sum(axis=1).astype("Int64").replace(0, pd.NA)
+
+    chance = on_mapped("calibrated_probability")
+    cells = np.bincount(which, minlength=count)[1:]
+    table = pd.DataFrame({"district": [str(name) for name in districts.names]})
+    table["danger_class"] = class_of(classes[mapped])
+    table["mean_probability"] = mean(chance)
+    table["expected_fire_pixels"] = pd.Series(total(chance)).where(cells > 0)
+    table["share_high_or_worse"] = mean(classes[mapped] >= _HIGH)
+    if "fwi" in product:
+        table["mean_fwi"] = mean(on_mapped("fwi"))
+    table["cells"] = cells
+    later = pd.DataFrame(index=table.index)
+    if "change" in product:
+        later["change"] = table["danger_class"] - class_of(classes[mapped] - on_mapped("change"))
+    if "push" in product:
+        # Weighted by chance, so that they are the reasons of the cells that give the district its danger.
+        weights = np.where(np.isnan(on_mapped("push")[0]), np.nan, chance)
+        groups = zip(product["group_name"].values.tolist(), on_mapped("push"), strict=True)
+        pushes = pd.DataFrame({group: mean(push * weights) / mean(weights) for group, push in groups})
+        later = later.join(main_reasons(pushes))
+    table = table.sort_values("mean_probability", ascending=False, kind="stable")
     table.insert(0, "rank", table["mean_probability"].rank(method="min", ascending=False).astype("Int64"))
-    return table.assign(**{name: product.attrs[name] for name in ("valid_day", "issue_time", "notes")})
+    return table.assign(**{name: product.attrs[name] for name in ("valid_day", "issue_time", "notes")}).join(later)
 
 
 def write_districts(folder: Path, product: xr.Dataset, districts: Districts) -> None:

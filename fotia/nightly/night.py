@@ -1,10 +1,10 @@
 """One night's run: take in the new files, issue what is due, score what is known, renew the page."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -24,8 +24,10 @@ from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings
 from fotia.nightly.archive import Archive, Issue
-from fotia.nightly.issuer import Clock, Issuer
-from fotia.nightly.page import write_page
+from fotia.nightly.clock import Clock
+from fotia.nightly.issuer import Issuer
+from fotia.nightly.page.index import write_page
+from fotia.nightly.region import Region
 from fotia.nightly.scores import update_scores
 from fotia.nightly.settings import NightlySettings
 
@@ -34,8 +36,11 @@ class NightlyOptions(EngineOptions, total=False):
     out: str | Path
     title: str
     districts: Mapping[str, str | Path]
+    places: str | Path | Mapping[str, Any]
+    language: str | Path | Sequence[str | Path]
     days_ahead: int
     deadline_hour: int
+    due_hour: int
     timezone: str | ZoneInfo
     forecast_max_age: int
     catch_up_days: int
@@ -74,7 +79,6 @@ def run_nightly(
     clock = Clock.of(settings, now)
     if clock.rehearsal:
         out = out.parent / f"{out.name}-rehearsal"
-        settings = settings.updated(title=f"REHEARSAL. {settings.title}")
     with exclusive(out), exclusive(Path(cube)):
         archive = Archive(out, clock.rehearsal)
         if sources:
@@ -83,10 +87,11 @@ def run_nightly(
         with ExitStack() as finish:
             finish.enter_context(closing(opened.stack))
             _require_weather(opened, clock.first_coming, sources is not None)
-            issuer = Issuer(opened, model, calibration, archive, settings, engine, clock)
+            region = Region.of(settings, opened.grid)
+            issuer = Issuer(opened, region, model, calibration, archive, settings, engine, clock)
             issues = [issuer.issue(clock.first_coming)]
             # With that map made, it is published whatever else fails: a later day, or the fire data.
-            finish.callback(_publish, archive, lambda: open_for(model, cube, profile), clock, settings.title)
+            finish.callback(_publish, archive, lambda: open_for(model, cube, profile), region, clock, settings)
             issues += _issue_others(issuer, _other_days(archive, set(opened.days), clock.first_coming, settings))
             if sources and (sources.fires or sources.classes):
                 log.info("%s", append_cube(sources, cube, fwi, only="outcomes"))
@@ -123,9 +128,11 @@ def _issue_others(issuer: Issuer, days: list[date]) -> Iterator[tuple[Issue, boo
             log.warning("No map for %s. %s", day, error)
 
 
-def _publish(archive: Archive, reopen: Callable[[], Cube], clock: Clock, title: str) -> None:
+def _publish(
+    archive: Archive, reopen: Callable[[], Cube], region: Region, clock: Clock, settings: NightlySettings
+) -> None:
     archive.refresh_maps()
     cube = reopen()
     with closing(cube.stack):
         scores = update_scores(archive, cube, clock.now.date())
-    write_page(archive, scores, clock.first_coming, clock.now.date(), title)
+        write_page(archive, cube, region, scores, clock, settings)

@@ -15,10 +15,13 @@ from fotia.datacube.cube import Cube
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import write_netcdf
 from fotia.evaluation.calibration import CLASS_NAMES, Calibration
-from fotia.evaluation.figure_style import MUTED, danger_colours, draw_map, house_style, png_of
+from fotia.evaluation.figure_style import house_style, rendered
+from fotia.evaluation.map_figure import Basemap, ColourScale, draw_map
 from fotia.forecast.map_file import map_dataset, map_variable
 from fotia.forecast.mapper import DayMap
 from fotia.nightly.archive import MAP_FILE, Issue
+from fotia.nightly.region import Region
+from fotia.viewer.colours import MUTED, danger_colours
 
 _AXES = ("time", "y", "x")
 _PANEL_INCHES = 9
@@ -30,7 +33,9 @@ def product_dataset(day_map: DayMap, calibration: Calibration, fwi: np.ndarray |
     product = map_dataset(day_map)
     scores = product["fire_probability"].values
     chance = "chance that the cell is a fire pixel on the day"
-    product["calibrated_probability"] = map_variable(_AXES, calibration.probability(scores), chance)
+    product["calibrated_probability"] = map_variable(
+        _AXES, calibration.probability(scores), chance, base_rate=calibration.base_rate
+    )
     product["danger_class"] = map_variable(
         _AXES,
         calibration.danger_class(scores).astype(np.int8),
@@ -58,13 +63,24 @@ def product_dataset(day_map: DayMap, calibration: Calibration, fwi: np.ndarray |
     )
 
 
-def write_products(folder: Path, product: xr.Dataset, cube: Cube, issue: Issue, title: str) -> None:
+def with_change(product: xr.Dataset, classes_before: np.ndarray | None) -> xr.Dataset:
+    """`classes_before` are those of the day before, if it has a map."""
+    if classes_before is None:
+        return product
+    classes = product["danger_class"].values
+    change = np.where(classes > 0, classes - classes_before, np.nan).astype(np.float32)
+    variable = map_variable(_AXES, change, "danger class less that of the day before, as known at the time of issue")
+    variable.encoding |= {"dtype": "int8", "_FillValue": np.int8(-128)}
+    return product.assign(change=variable)
+
+
+def write_products(folder: Path, product: xr.Dataset, cube: Cube, region: Region, issue: Issue, title: str) -> None:
     write_netcdf(folder / MAP_FILE, product)
     tags = {name: str(product.attrs[name]) for name in ("issue_time", "valid_day", "model_hash", "notes")}
     chance, classes = (product[name].values[0] for name in ("calibrated_probability", "danger_class"))
     (folder / "probability.tif").write_bytes(_geotiff(chance, cube.grid, "calibrated_probability", tags))
     (folder / "danger.tif").write_bytes(_geotiff(classes.astype(np.uint8), cube.grid, "danger_class", tags))
-    _briefing(product, cube, issue, title).save(folder / "map.png", compress_level=3)
+    _briefing(product, cube, region, issue, title).save(folder / "map.png", compress_level=3)
 
 
 def _geotiff(values: np.ndarray, grid: Grid, name: str, tags: dict[str, str]) -> bytes:
@@ -85,16 +101,18 @@ def _geotiff(values: np.ndarray, grid: Grid, name: str, tags: dict[str, str]) ->
         return memory.read()
 
 
-def _briefing(product: xr.Dataset, cube: Cube, issue: Issue, title: str) -> Image.Image:
+def _briefing(product: xr.Dataset, cube: Cube, region: Region, issue: Issue, title: str) -> Image.Image:
     """The danger classes beside the FWI, over a footer that says when and from what they were made."""
     day = f"{issue.day:%A} {issue.day.day} {issue.day:%B %Y}"
-    labels = [f"{number}  {name}" for number, name in enumerate(CLASS_NAMES, 1)]
+    heading = f"{'REHEARSAL. ' if issue.rehearsal else ''}{title}: {day}"
+    basemap = Basemap(cube, issue.day, region.districts)
+    names = [f"{number}  {name}" for number, name in enumerate(CLASS_NAMES, 1)]
+    scale = ColourScale("Danger", _CLASSES[1:].tolist(), danger_colours(len(names)), names)
     classes = product["danger_class"].where(product["danger_class"] > 0).values[0]
-    figures = [draw_map(cube, issue.day, classes, f"{title}: {day}", _CLASSES[1:].tolist(), labels, "Danger")]
+    figures = [draw_map(basemap, classes, scale, heading, region.places)]
     if "fwi" in product and (limits := cube.profile.indices["fwi"].class_limits):
-        figures.append(
-            draw_map(cube, issue.day, product["fwi"].values[0], f"Fire Weather Index: {day}", limits, None, "FWI")
-        )
+        scale = ColourScale("FWI", limits, danger_colours(len(limits) + 1))
+        figures.append(draw_map(basemap, product["fwi"].values[0], scale, f"Fire Weather Index: {day}", region.places))
     about = (
         f"Issued {issue.issued:%Y-%m-%d %H:%M %Z}, number {issue.number} for this day. Model {issue.model_hash[:12]}."
     )
@@ -105,6 +123,6 @@ def _briefing(product: xr.Dataset, cube: Cube, issue: Issue, title: str) -> Imag
         footer = Figure(figsize=(_PANEL_INCHES * len(figures), 0.2 + 0.19 * len(lines)))
         footer.text(0.06 / len(figures), 0.9, "\n".join(lines), color=MUTED, va="top")
     *panels, below = (
-        np.asarray(Image.open(io.BytesIO(png_of(figure))).convert("RGB")) for figure in [*figures, footer]
+        np.asarray(Image.open(io.BytesIO(rendered(figure))).convert("RGB")) for figure in [*figures, footer]
     )
     return Image.fromarray(np.vstack([np.hstack(panels), below]))

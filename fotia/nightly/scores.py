@@ -1,7 +1,7 @@
 """The running score: each past day's last map against the fires, once they are known."""
 
 from contextlib import closing
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 import pandas as pd
@@ -10,11 +10,11 @@ from fotia.base.derived_files import write_if_changed
 from fotia.base.digest import digest
 from fotia.base.files import write_json
 from fotia.base.spreadsheet import write_csv
-from fotia.datacube.build.update import stored_offers
 from fotia.datacube.cube import Cube
 from fotia.datacube.stack import Stack
 from fotia.evaluation.daily.one_day import score_day
 from fotia.nightly.archive import FORMAT_VERSION, MAP_FILE, Archive, Issue, read_record
+from fotia.nightly.known_fires import fire_versions
 
 AREAS = (5, 10, 20)
 
@@ -27,13 +27,9 @@ def update_scores(archive: Archive, cube: Cube, today: date) -> pd.DataFrame:
     """One row for each day that is over and whose fires are known. A day is scored again if its fires change."""
     path = archive.folder / ".scores.json"
     known: Any = read_record(path)["days"] if path.exists() else {}
-    fires = cube.profile.fires
-    stamps = stored_offers(cube.stack, fires.variable) if fires else {}
-    for day, issues in archive.issues.items():
-        if not (fires and day < today and cube.stack.has(fires.variable, held_on := day + timedelta(fires.shift))):
-            continue
-        observed = stamps.get(held_on) if stamps else cube.stack.read(fires.variable, held_on)
-        key = digest(issues[-1].number, issues[-1].inputs_hash, fires, observed)
+    for day, fires in fire_versions(cube, [day for day in archive.issues if day < today]).items():
+        issues = archive.issues[day]
+        key = digest(issues[-1].number, issues[-1].inputs_hash, fires)
         if known.get(str(day), {}).get("key") != key and (archive.folder / issues[-1].folder / MAP_FILE).exists():
             known[str(day)] = {"key": key, "row": _score(archive, cube, issues[-1])}
     with write_if_changed(path) as scratch:

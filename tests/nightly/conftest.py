@@ -26,6 +26,7 @@ def issued(tmp_path_factory, providers, example_config, trained_model):
     districts.write_text(districts.read_text().replace("North Hills", HOSTILE))
     config = yaml.safe_load(example_config.read_text())
     config["build"]["days"] = []
+    config["build"]["profile"] = {"daily": {"lst_day": {"max_age": 3}}}
     (folder / "fotia.yaml").write_text(yaml.safe_dump(config))
     build_cube(load_project(folder / "fotia.yaml").build, folder / "cube.zarr")
     model = load_model(shutil.copytree(trained_model, folder / "model"))

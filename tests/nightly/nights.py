@@ -11,6 +11,6 @@ HOSTILE = "=1+1<script>document.title='run'</script>"
 def night(folder, evening, **settings):
     """A real run, with the machine's clock at 19:00 on that evening."""
     project = load_project(folder / "fotia.yaml")
-    with patch("fotia.nightly.issuer.datetime") as clock:
+    with patch("fotia.nightly.clock.datetime", wraps=datetime) as clock:
         clock.now.return_value = datetime(evening.year, evening.month, evening.day, 19, tzinfo=project.nightly.timezone)
         return run_nightly(project.cube, project.model, project.nightly.updated(**settings), sources=project.build)

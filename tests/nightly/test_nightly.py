@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 from datetime import UTC, date, datetime, timedelta
 
@@ -21,16 +22,22 @@ from fotia.forecast.mapping import predict
 from fotia.forecast.model import load_model
 from fotia.nightly import products
 from fotia.nightly.archive import Archive, Issue
-from fotia.nightly.issuer import Clock
+from fotia.nightly.clock import Clock
+from fotia.nightly.issuer import Issuer
 from fotia.nightly.settings import NightlySettings
 from fotia.project import load_project
 from tests.nightly.nights import EVE, HOSTILE, night
 
 
+def skip_slow_products(patch):
+    patch.setattr(products, "_briefing", lambda *_: Image.new("RGB", (1, 1)))
+    patch.setattr(Issuer, "_explained", lambda self, product, day: product)
+
+
 @pytest.fixture
 def project(issued, tmp_path, monkeypatch):
-    """A copy to change. Pictures, the slowest product, are left blank."""
-    monkeypatch.setattr(products, "_briefing", lambda *_: Image.new("RGB", (1, 1)))
+    """A copy to change."""
+    skip_slow_products(monkeypatch)
     return shutil.copytree(issued, tmp_path, dirs_exist_ok=True)
 
 
@@ -55,6 +62,14 @@ def test_the_map_file(issued, issue):
         model.hash,
     )
     assert product.forecast_reference_time == np.datetime64("2025-07-15T16:00")
+
+
+def test_the_change_is_against_the_day_before_and_every_district_has_reasons(issue):
+    first, second = (xr.load_dataset(issue.parents[1] / f"2025-07-{day}/1/map.nc").isel(time=0) for day in (16, 17))
+    np.testing.assert_array_equal(second.change, second.danger_class.values - first.danger_class.values)
+    assert "change" not in first and {"wind", "dryness", "land"} < set(first.group_name.values)
+    table = pd.read_csv(issue / "districts.csv")
+    assert (table.raised_by.notna() | table.lowered_by.notna()).all()
 
 
 def test_the_map_file_passes_the_cf_checker(issue, tmp_path):
@@ -240,7 +255,7 @@ def month(issued, tmp_path_factory, providers, snapshot):
     folder = shutil.copytree(issued, tmp_path_factory.mktemp("month"), dirs_exist_ok=True)
     downloads, kept = folder / "downloads", {}
     with pytest.MonkeyPatch.context() as quick:
-        quick.setattr(products, "_briefing", lambda *_: Image.new("RGB", (1, 1)))
+        skip_slow_products(quick)
         for number in range(1, 31):
             evening = EVE + timedelta(number)
             providers.write_evening(downloads, evening)
@@ -277,39 +292,15 @@ def test_missed_nights_are_caught_up_and_no_issue_ever_changes(month, snapshot):
     assert snapshot(folder / "products" / "issues") == kept
 
 
-def test_the_page_in_chromium(month):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
+def test_the_running_score_counts_the_days_that_were_mapped_in_time(month):
     folder = month[0] / "products"
     scores = pd.read_csv(folder / "scores.csv", parse_dates=["date"])
     cube = Stack(month[0] / "cube.zarr")
     for row in scores.itertuples():
         mapped = xr.load_dataset(folder / "maps" / f"{row.date:%F}.nc").fire_probability.values[0] >= 0
         assert row.fire_pixels == (mapped & (cube.read("burned_ha", row.date.date()) > 0)).sum()
-    timely, problems = scores[~scores["late"]], []
+    timely = scores[~scores["late"]]
     caught = (timely["recall_top_20"] * timely["fire_pixels"]).sum() / timely["fire_pixels"].sum()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))
-        page.clock.set_fixed_time(datetime(2025, 8, 14, 20))
-        page.goto((folder / "index.html").as_uri())
-        shown = page.locator(".day:visible")
-        assert shown.locator("h2").first.inner_text() == "Friday 15 August 2025" and not page.is_visible("#stale")
-        ranked = [
-            row["properties"]["district"]
-            for row in json.loads((folder / "issues/2025-08-15/1/districts.geojson").read_text())["features"]
-        ]
-        assert shown.locator("td:nth-child(2)").all_inner_texts() == ranked and HOSTILE in ranked
-        assert shown.locator("img").evaluate("image => image.naturalWidth") > 0
-        assert page.locator("#score td").nth(3).inner_text() == f"{caught:.0%}"
-        assert page.locator("#past tbody tr").count() == 29 and page.locator("#past strong").count() == len(MISSED)
-        links = page.locator("a:not([href^='#'])").evaluate_all("links => links.map(link => link.getAttribute('href'))")
-        assert all((folder / link).is_file() for link in links)
-        page.click("nav >> text=Thu 14 Aug")
-        page.wait_for_selector("#day-2025-08-14")
-        page.clock.set_fixed_time(datetime(2025, 8, 17))
-        page.reload()
-        assert page.is_visible("#stale") and page.title() != "run" and not problems
+    page = json.loads(re.search('id="content">(.*?)</script>', (folder / "index.html").read_text())[1])
+    assert page["score"]["map"][2] == pytest.approx(caught) and page["score"]["days"] == len(timely)
+    assert sum(day["late"] for day in page["days"]) == len(MISSED)

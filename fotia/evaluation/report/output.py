@@ -48,7 +48,7 @@ def replacing_results(out: Path, command: str) -> Iterator[Path]:
 def write_evaluation(evaluation: Evaluation, out: Path, command: str) -> None:
     with replacing_results(out, command) as draft:
         write_json(draft / "summary.json", evaluation.summary)
-        write_csv(draft / "days.csv", evaluation.days)
+        write_csv(draft / "days.csv", evaluation.days, for_programs=True)
         for name, table in evaluation.tables.items():
             write_csv(draft / "tables" / f"{name}.csv", table)
         if evaluation.spread is not None:
