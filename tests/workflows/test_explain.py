@@ -57,7 +57,7 @@ def test_the_loss_is_what_evaluate_finds_on_a_cube_without_the_input(dataset, mo
     heat = explain(dataset, model, days=JULY, by="feature").table.loc["heat"]
     assert heat.where_and_when == pytest.approx(caught(dataset) - caught(flat))
     pushes = model.predictor.members[0].coefficients[0] * (dataset.heat - flat.heat).sel(time="2020-07")
-    assert heat.sway == pytest.approx(np.exp(abs(pushes).mean()), rel=1e-4)
+    assert heat.sway == pytest.approx(np.exp(abs(pushes).values.mean()), rel=1e-4)
 
 
 def test_a_cells_reasons(dataset, model):
