@@ -87,8 +87,9 @@ def _inputs(cube: Cube) -> Iterator[Finding]:
     """Those that lack their variable are named one by one."""
     stored = cube.profile.stored_features
     absent = [name for name, feature in stored.items() if cube.lacking([feature.variable or name])]
-    cube.require_features([name for name in cube.profile.features if name not in absent])
-    yield from ()
+    present = [name for name in cube.profile.features if name not in absent]
+    cube.require_features(present)
+    yield "ok", "inputs", f"{len(present)}, none of them the day's own fires"
 
 
 def _feature(cube: Cube, name: str, feature: Feature, days: list[date]) -> Iterator[Finding]:

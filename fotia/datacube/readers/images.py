@@ -90,7 +90,9 @@ class NetcdfLayers:
         self.names = [str(name) for name, array in self._dataset.data_vars.items() if plane <= set(array.dims) <= axes]
 
     def days(self, name: str) -> list[date]:
-        return list(self._steps) if self._layout.time in self._dataset[name].dims else []
+        time = self._layout.time
+        is_one_day = time is not None and self._dataset[time].ndim == 0 and self._dataset[time].dtype.kind == "M"
+        return list(self._steps) if is_one_day or time in self._dataset[name].dims else []
 
     def image(self, name: str, day: date | None) -> Image:
         layout = self._layout

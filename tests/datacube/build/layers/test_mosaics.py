@@ -163,3 +163,12 @@ def test_longitudes_wrap(build, tmp_path, grid):
         np.testing.assert_allclose(cube.read(name), wave(lon), atol=0.003, err_msg=name)
     for turn in -360, 0:
         np.testing.assert_array_equal(cube.grid.locate(lon % 360 + turn, lat), [rows, columns])
+
+
+def test_sinusoidal_tiles_meet_at_the_date_line(build, tmp_path):
+    for name, west, value in ("east", 18.9e6, 1), ("west", -19.5e6, 2):
+        values = np.full((60, 120), value, "int16")
+        write_tif(tmp_path / f"{name}.tif", values, 5000, None, "+proj=sinu +R=6371007.181", (west, -1.7e6))
+    grid = {"crs": "EPSG:4326", "resolution": 0.25, "bounds": [179.1, -17, 181.1, -16]}
+    cube = build(grid=grid, days=DAY, static={"v": {"files": "*.tif"}})
+    np.testing.assert_allclose(cube.read("v"), [[1, 1, 1, 1, 2, 2, 2, 2]] * 4)

@@ -93,6 +93,13 @@ def test_quality_layers_remove_pixels(build, tmp_path, form):
         build(grid=LAEA, days=DAY, daily={"lst_day": settings | {"quality": {"variable": "other", "keep": 0}}})
 
 
+def test_a_forecast_raster_lies_on_its_valid_day(build, tmp_path):
+    times = {"time": np.datetime64(DAY, "ns"), "valid_time": np.datetime64("2024-07-02", "ns")}
+    xr.Dataset({"v": (("y", "x"), np.ones((4, 6)))}, AXES | times).to_netcdf(tmp_path / f"run_{DAY}.nc")
+    cube = build(grid=LAEA, days=f"{DAY}..2024-07-02", daily={"v": {"files": "run_*", "crs": "EPSG:3035"}})
+    np.testing.assert_array_equal([cube.read("v", day).mean() for day in cube.days], [np.nan, 1])
+
+
 def test_a_later_revision_replaces_the_earlier(build, tmp_path):
     for made, kelvin in ("2024184010101", 290), ("2024200010101", 300):
         write_tif(tmp_path / f"MOD11A1.A2024183.h19v05.061.{made}.tif", pixels(kelvin))
