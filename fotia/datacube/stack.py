@@ -1,5 +1,6 @@
 """Gridded variables read one day at a time, from one store, a folder of them, or a dataset in memory."""
 
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
@@ -38,6 +39,8 @@ class Stack:
     def __init__(self, source: Source, crs: str | None = None) -> None:
         self.source = source if isinstance(source, xr.Dataset) else Path(source).absolute()
         self.label = "the dataset" if isinstance(source, xr.Dataset) else str(source)
+        # A file that changed later may still give its old values through this stack.
+        self.opened_ns = time.time_ns()
         self._crs = crs
         self._opened: list[xr.Dataset] = []
         self._parts: list[_Part] = []
@@ -267,9 +270,9 @@ def _stage(variable: xr.Variable, layout: Layout, step: int) -> tuple[range, Spi
 
 def _chunked(part: _Part) -> xr.Dataset:
     """Dask chunks of whole layers, as many days long as the stored chunks."""
-    time = part.layout.time
-    days = max((_chunk(variable, time) for variable in part.dataset.data_vars.variables.values()), default=1)
-    dataset = part.dataset.chunk({time: days, part.layout.y: "auto"} if time in part.dataset.dims else -1)
+    axis = part.layout.time
+    days = max((_chunk(variable, axis) for variable in part.dataset.data_vars.variables.values()), default=1)
+    dataset = part.dataset.chunk({axis: days, part.layout.y: "auto"} if axis in part.dataset.dims else -1)
     for name, variable in part.dataset.data_vars.variables.items():
         if variable.ndim > 1 and (coding := _coding(variable)).has_hidden_gaps:
             finished = dataset[name].data.map_blocks(coding.finish, dtype=value_type(variable))

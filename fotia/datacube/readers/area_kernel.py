@@ -33,7 +33,7 @@ def _add_edge(changes: np.ndarray, x0: float, y0: float, x1: float, y1: float, r
 
 @njit(cache=True, nogil=True)
 def add_up(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each cell's total, filled pixels and pixels. `x` and `y` are the cells' corners in columns and rows of `values`."""
+    """Each cell's total, filled pixels and pixels. `x` and `y` are its corners in columns and rows of `values`."""
     height, width = values.shape
     sums = np.zeros((3, x.shape[0] - 1, x.shape[1] - 1))
     changes = np.zeros(_WIDEST_CELL + 4)
