@@ -17,7 +17,7 @@ from fotia.base.digest import digest
 from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks
 
 # Raise it with any change to what a record holds or how it is computed.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # A day's file keeps earlier runs' records up to this many, so that it stays quick to read.
 _MOST_RECORDS = 200

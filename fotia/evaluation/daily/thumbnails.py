@@ -1,14 +1,12 @@
-"""Small pictures of the daily maps, for the report: PNGs whose pixels are colour steps, 0 where there is no value."""
+"""Small pictures of the daily maps, for the report: each cell's colour step from 1, or 0 for no value, deflated."""
 
-import io
+import zlib
 from collections.abc import Sequence
-from functools import cache
 from math import ceil
 
 import numpy as np
-from PIL import Image
 
-_LONGEST_SIDE = 420
+_LONGEST_SIDE = 640
 
 
 def stride_for(shape: tuple[int, ...]) -> int:
@@ -31,28 +29,15 @@ class Painter:
             steps += shown >= limit
         pixels = np.zeros(self._shown.shape, np.uint8)
         pixels[self._shown] = steps
-        image = Image.fromarray(pixels)
-        image.putpalette(_palette(len(limits) + 1))
-        return _png(image)
+        return deflated(pixels)
 
 
-def halved(picture: bytes) -> bytes:
-    image = Image.open(io.BytesIO(picture))
-    return _png(image.resize((ceil(image.width / 2), ceil(image.height / 2)), Image.Resampling.NEAREST))
+def deflated(steps: np.ndarray) -> bytes:
+    # A map is mostly runs of one colour, and looking for nothing else is several times as fast.
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    return packer.compress(steps.tobytes()) + packer.flush()
 
 
-def rgba_of(picture: bytes) -> np.ndarray:
-    return np.asarray(Image.open(io.BytesIO(picture)).convert("RGBA"))
-
-
-@cache
-def _palette(steps: int) -> bytes:
-    from fotia.evaluation.figure_style import danger_colours
-
-    return bytes(3) + danger_colours(steps).tobytes()
-
-
-def _png(image: Image.Image) -> bytes:
-    content = io.BytesIO()
-    image.save(content, "png", transparency=0, compress_level=5)
-    return content.getvalue()
+def steps_of(picture: bytes, grid_shape: tuple[int, ...]) -> np.ndarray:
+    stride = stride_for(grid_shape)
+    return np.frombuffer(zlib.decompress(picture), np.uint8).reshape([ceil(size / stride) for size in grid_shape])

@@ -12,6 +12,8 @@ class Column(NamedTuple):
     heading: str
     # As for `format`. A column without one holds text.
     format: str = ""
+    # Makes a row's cell lead to the map of its day, with its fire chosen if the row has one.
+    leads_to_map: bool = False
 
 
 @dataclass(frozen=True)

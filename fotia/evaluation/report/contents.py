@@ -5,7 +5,6 @@ from collections.abc import Collection
 from fotia.evaluation.report.blocks import Chart, Section
 from fotia.evaluation.report.sections import (
     breakdowns,
-    comparison,
     conventions,
     day_by_day,
     ensemble,
@@ -13,8 +12,11 @@ from fotia.evaluation.report.sections import (
     fire_days,
     left_out,
     probabilities,
+    repeats,
     samples,
     verdict,
+    when,
+    where,
     whole_maps,
 )
 from fotia.evaluation.season.results import Evaluation
@@ -22,7 +24,9 @@ from fotia.evaluation.season.results import Evaluation
 _SECTIONS = (
     verdict,
     day_by_day,
-    comparison,
+    where,
+    when,
+    repeats,
     fire_days,
     false_alarms,
     ensemble,

@@ -1,34 +1,41 @@
-"""The report: one HTML file that opens offline."""
+"""The report: one HTML file that opens offline, and holds its tables' CSV files too."""
 
+import base64
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fotia.evaluation.report.blocks import Section
-from fotia.evaluation.report.day_picker import colour_keys, data_address, picker_data
-from fotia.evaluation.report.map_sheet import Backdrop
+from fotia.base.spreadsheet import csv_bytes
+from fotia.evaluation.report.blocks import Section, Table
+from fotia.evaluation.report.day_maps import day_maps
 from fotia.evaluation.report.tabulation import shown
 from fotia.evaluation.season.results import Evaluation
+from fotia.viewer import assets
+from fotia.viewer.rasters import packed
 
 
 def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mapping[str, bytes]) -> str:
     season = evaluation.season
     templates = FileSystemLoader(Path(__file__).with_name("page"))
     environment = Environment(loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["shown"] = partial(shown, evaluation=evaluation)
+    tables = [block.source or block.name for part in sections for block in part.blocks if isinstance(block, Table)]
+    files = {name: evaluation.tables[name] for name in dict.fromkeys([*tables, "fires"])} | {"days": evaluation.days}
     return environment.get_template("report.html").render(
         top=sections[0],
         sections=sections[1:],
         finding=evaluation.verdict.finding,
         version=evaluation.summary["fotia_version"],
-        area=season.settings.verdict_area,
         cube=Path(season.cube.label).name,
         first=season.days[0].day,
         last=season.days[-1].day,
-        figures={name: data_address(png) for name, png in pngs.items()},
-        keys=colour_keys(evaluation),
-        picker=picker_data(evaluation, Backdrop.of(season)),
+        figures={name: base64.b64encode(png).decode() for name, png in pngs.items()},
+        files={name: packed(csv_bytes(table)) for name, table in files.items()},
+        day_maps=day_maps(evaluation),
+        viewer_script=assets.script(),
+        viewer_styles=assets.styles(),
     )

@@ -1,48 +1,35 @@
-"""Sheets of maps, a row for each forecast and a column for each day."""
+"""A sheet of maps: a row for each forecast and a column for each day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
 from fotia.base.days import parse_days
-from fotia.evaluation import figure_style
 from fotia.evaluation.daily.scoring import ScoredDay
-from fotia.evaluation.daily.thumbnails import rgba_of, stride_for
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.report.chart_style import WIDTH, short
+from fotia.evaluation.map_figure import Basemap, ColourScale, axes_in_inches, mark_fire_pixels
+from fotia.evaluation.report.chart_style import WIDTH, line_styles, short
 from fotia.evaluation.season.scored import Season
+from fotia.viewer.colours import MUTED, danger_colours
 
 _MOST_COLUMNS = 11
 _MOST_ROWS = 8
+# A panel has this many pixels to an inch, if the grid has so many cells.
+_PANEL_DPI = 260
+_SMALL_TEXT = 7.5
 # In inches.
-_LEGEND_WIDTH = 0.95
+_LEFT = 0.5
+_RIGHT = 0.95
+_TOP = 0.25
+_BOTTOM = 0.55
 _ROW_GAP = 0.3
+_CAPTION = 0.16
 _COLUMN_GAP = 0.05
-_TOP = 0.3
-
-
-@dataclass(frozen=True, eq=False)
-class Backdrop:
-    """Sea, land and coast at the pictures' resolution."""
-
-    stride: int
-    aspect: float
-    colours: np.ndarray
-    coast: list[np.ndarray]
-
-    @classmethod
-    def of(cls, season: Season) -> "Backdrop":
-        stride = stride_for(season.cube.grid.shape)
-        land = figure_style.land_of(season.cube, season.days[-1].day)[::stride, ::stride]
-        colours = np.where(land[..., None], figure_style.rgb(figure_style.UNSCORED), figure_style.rgb(figure_style.SEA))
-        coast = figure_style.coastline(land) if min(land.shape) > 1 else []
-        return cls(stride, figure_style.cell_aspect(season.cube.grid), colours, coast)
+_TALLEST_PANEL = 3
+_SHORTEST_BAR = 0.9
 
 
 def named_days(season: Season) -> list[ScoredDay]:
@@ -51,57 +38,70 @@ def named_days(season: Season) -> list[ScoredDay]:
     return [day for day in season.days if day.day in named]
 
 
+def colour_scale(forecast: Forecast) -> ColourScale:
+    limits = forecast.meaning.colour_limits
+    if forecast.kind == "index":
+        title = short(forecast.title, 18)
+    else:
+        title = "Daily chance" if forecast.meaning.is_chance else "Score"
+    return ColourScale(title, limits, danger_colours(len(limits) + 1))
+
+
 def map_sheet(season: Season, days: Sequence[ScoredDay]) -> Figure:
-    """One axes in inches holds every map, which draws many times faster than an axes for each."""
-    backdrop = Backdrop.of(season)
     days = days[:_MOST_COLUMNS]
-    forecasts = [f for f in season.forecasts.values() if f.kind not in ("member", "climatology")][:_MOST_ROWS]
-    forecasts = forecasts or list(season.forecasts.values())
-    rows, columns = backdrop.colours.shape[:2]
-    shape = backdrop.aspect * rows / columns
-    width = min((WIDTH - _LEGEND_WIDTH) / max(len(days), 3) - _COLUMN_GAP, 3 / shape)
-    height = width * shape
-    row_height = max(height, 0.9) + _ROW_GAP
-    total = _TOP + len(forecasts) * row_height + 0.1
-    figure = Figure(figsize=(WIDTH, total))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.05, WIDTH - 0.05), ylim=(total, 0), autoscale_on=False)
-    axes.set_axis_off()
-    coast = Path.make_compound_path(*map(Path, backdrop.coast))
+    forecasts = [f for f in season.forecasts.values() if not f.is_repeat and f.kind != "climatology"]
+    forecasts = forecasts[:_MOST_ROWS] or list(season.forecasts.values())
+    widest = (WIDTH - _LEFT - _RIGHT) / max(len(days), 3) - _COLUMN_GAP
+    basemap = Basemap(season.cube, days[-1].day, most_pixels=round(widest * _PANEL_DPI))
+    width = min(widest, _TALLEST_PANEL / basemap.height_to_width)
+    height = width * basemap.height_to_width
+    bar_height = max(height, _SHORTEST_BAR)
+    tops = _TOP + _ROW_GAP + _CAPTION + np.arange(len(forecasts)) * (bar_height + _ROW_GAP + _CAPTION)
+    figure = Figure(figsize=(WIDTH, tops[-1] + bar_height + _BOTTOM))
     for column, day in enumerate(days):
-        left = column * (width + _COLUMN_GAP)
-        axes.text(left + width / 2, _TOP - 0.08, f"{day.day:%d %b %Y}", ha="center", color=figure_style.MUTED)
-        for row, forecast in enumerate(forecasts):
-            top = _TOP + _ROW_GAP + row * row_height
-            extent = left, left + width, top + height, top
-            axes.imshow(_painted(backdrop, day, forecast), extent=extent, aspect="auto", interpolation="nearest")
-            place = Affine2D().translate(0.5, 0.5).scale(width / columns, height / rows).translate(left, top)
-            axes.add_artist(
-                PathPatch(place.transform_path(coast), fill=False, edgecolor=figure_style.COAST, linewidth=0.25)
-            )
-            fires = place.transform(np.column_stack([day.fires.columns, day.fires.rows]) / backdrop.stride)
-            figure_style.mark_fires(axes, fires[:, 1], fires[:, 0], size=3)
-            if forecast.name not in day.own:
-                axes.text(left + width / 2, top + height / 2, "no map", ha="center", backgroundcolor="white")
-    for row, forecast in enumerate(forecasts):
-        top = _TOP + _ROW_GAP + row * row_height
-        axes.text(0, top - 0.07, short(forecast.title, 80), weight="bold")
-        _colour_key(axes, forecast, len(days) * (width + _COLUMN_GAP) + 0.08, top, row_height - _ROW_GAP)
+        left = _LEFT + column * (width + _COLUMN_GAP)
+        _write(figure, left + width / 2, _TOP, f"{day.day:%d %b %Y}", ha="center", weight="bold", color=MUTED)
+        for forecast, top in zip(forecasts, tops, strict=True):
+            axes = axes_in_inches(figure, left, top, width, height)
+            _draw_panel(axes, basemap, season, day, forecast)
+            if column == 0:
+                basemap.label_latitudes(axes, 4, _SMALL_TEXT)
+                basemap.draw_scale_bar(axes, _SMALL_TEXT)
+            if forecast is forecasts[-1]:
+                basemap.label_longitudes(axes, 3 if width > 1.2 else 1, _SMALL_TEXT)
+    styles = line_styles(season)
+    bar_left = _LEFT + len(days) * (width + _COLUMN_GAP) + 0.2
+    for forecast, top in zip(forecasts, tops, strict=True):
+        _write(figure, _LEFT, top - _CAPTION - 0.06, "■", color=styles[forecast.name]["color"])
+        _write(figure, _LEFT + 0.17, top - _CAPTION - 0.06, short(forecast.title, 80), weight="bold")
+        colour_scale(forecast).draw(axes_in_inches(figure, bar_left, top, 0.12, bar_height), _SMALL_TEXT)
+    key = basemap.key(with_fires=any(day.fires.rows.size for day in days))
+    figure.legend(handles=key, loc="lower left", bbox_to_anchor=(0.04, 0), ncols=len(key), fontsize=8.5)
     return figure
 
 
-def _painted(backdrop: Backdrop, day: ScoredDay, forecast: Forecast) -> np.ndarray:
+def _draw_panel(axes: Axes, basemap: Basemap, season: Season, day: ScoredDay, forecast: Forecast) -> None:
+    values = None
+    if forecast.name in day.own:
+        mask = season.cube.mask(day.day)
+        on_mask = forecast.source.values(day.day)
+        values = np.full(mask.shape, np.nan, on_mask.dtype)
+        values[mask] = on_mask
+    basemap.draw(axes, values, colour_scale(forecast), line_width=0.2)
+    mark_fire_pixels(axes, day.fires.rows, day.fires.columns, size=2.5)
+    caption = _caption(day, forecast, season.settings.verdict_area)
+    axes.set_title(caption, size=_SMALL_TEXT, weight="normal", color=MUTED, pad=3)
+
+
+def _caption(day: ScoredDay, forecast: Forecast, area: float) -> str:
     if forecast.name not in day.own:
-        return backdrop.colours
-    picture = rgba_of(day.own[forecast.name].picture)
-    return np.where(picture[..., 3:] > 0, picture[..., :3], backdrop.colours)
+        return "no map"
+    own = day.own[forecast.name]
+    if day.fires.is_quiet:
+        return "constant map" if np.isnan(own.skewness) else f"skewness {own.skewness:.2f}"
+    return f"top {area:g}%: {np.nansum(own.caught([area])):.0f} of {own.scored.sum()} fire pixels"
 
 
-def _colour_key(axes: Axes, forecast: Forecast, left: float, top: float, height: float) -> None:
-    limits = forecast.meaning.colour_limits
-    extent = left, left + 0.13, top + height, top
-    axes.imshow(
-        figure_style.danger_colours(len(limits) + 1)[::-1, None], extent=extent, aspect="auto", interpolation="nearest"
-    )
-    for step, limit in list(enumerate(limits, 1))[:: 1 if len(limits) < 7 else 2]:
-        level = top + height * (1 - step / (len(limits) + 1))
-        axes.text(left + 0.17, level, f"{limit:.3g}", size=8, va="center", color=figure_style.MUTED)
+def _write(figure: Figure, left: float, top: float, text: str, **style: Any) -> None:
+    wide, tall = figure.get_size_inches()
+    figure.text(left / wide, 1 - top / tall, text, **style)

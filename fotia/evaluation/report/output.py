@@ -57,19 +57,13 @@ def write_evaluation(evaluation: Evaluation, out: Path, command: str) -> None:
             _write_report(draft, evaluation)
 
 
-def write_figures(folder: Path, figures: dict[str, bytes]) -> None:
-    for name, png in figures.items():
-        with atomic_write(folder / "figures" / f"{name}.png") as draft:
-            draft.write_bytes(png)
-
-
 def write_report_figures(folder: Path, evaluation: Evaluation, only: Collection[str]) -> None:
     """Some of the report's figures, without the report."""
     from fotia.evaluation.report.contents import charts_of, sections_of
     from fotia.evaluation.report.figure_files import write_charts
 
     charts = charts_of(sections_of(evaluation))
-    write_charts(folder, {name: chart for name, chart in charts.items() if name in only})
+    write_charts(folder, {name: chart for name, chart in charts.items() if name in only}, ["png"])
 
 
 def log_evaluation(evaluation: Evaluation, out: Path | None, command: str, training_runs: Sequence[str]) -> None:
@@ -93,7 +87,7 @@ def _write_report(folder: Path, evaluation: Evaluation) -> None:
     from fotia.evaluation.report.figure_files import write_charts
 
     sections = sections_of(evaluation)
-    pngs = write_charts(folder, charts_of(sections))
+    pngs = write_charts(folder, charts_of(sections), evaluation.season.settings.figure_formats)
     write_text(folder / "report.html", report_page(evaluation, sections, pngs))
 
 

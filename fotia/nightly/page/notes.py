@@ -12,6 +12,7 @@ _KINDS = {
     "old_forecast": rf"The weather is from an old forecast, of (?P<day>{_DAY}): none of {_DAY} had arrived[^.]*\.",
     "carried_forward": rf"(?P<input>\w+) for {_DAY} is carried forward from (?P<day>{_DAY})\.",
     "missing": rf"(?P<input>\w+) is missing for (?P<day>{_DAY}), and counts as a gap\.",
+    "fwi_only": r"These classes come from the Fire Weather Index alone\.",
     "fwi_too_low": r"The FWI is likely too low: .*",
     "no_fwi": r"(?P<cells>[\d,]+) mapped cells have no FWI, and may have no weather either\.",
 }

@@ -86,9 +86,9 @@ Fotia.MapCanvas = class {
     plot.on_event("pan", () => this.followRanges());
     plot.on_event("panend", () => this.setView(this.view));
     plot.on_event("tap", ({ x, y }) => listener.picked(x, -y));
-    let zoomBeforePinch = 1;
-    plot.on_event("pinchstart", () => (zoomBeforePinch = this.view.zoom));
-    plot.on_event("pinch", ({ scale, sx, sy }) => this.zoomBy((zoomBeforePinch * scale) / this.view.zoom, sx, sy));
+    let held;
+    plot.on_event("pinchstart", ({ sx, sy }) => (held = { point: this.toCells(sx, sy), zoom: this.view.zoom }));
+    plot.on_event("pinch", ({ scale, sx, sy }) => this.pin(held.point, sx, sy, held.zoom * scale));
     const onWheel = (event) => {
       // With the whole map in view, the wheel scrolls on down the page.
       if (event.deltaY > 0 && this.view.zoom <= 1) return;
@@ -123,11 +123,6 @@ Fotia.MapCanvas = class {
   // Pixels to a column.
   get scale() {
     return this.scaleToFit(this.geography.extent) * this.view.zoom;
-  }
-
-  toScreen(x, y, scale = this.scale) {
-    const { clientWidth, clientHeight } = this.element;
-    return [clientWidth / 2 + (x - this.view.x) * scale, clientHeight / 2 + (y - this.view.y) * scale * this.geography.aspect];
   }
 
   toCells(left, top) {
@@ -166,10 +161,15 @@ Fotia.MapCanvas = class {
 
   // The point under that pixel stays where it is.
   zoomBy(factor, left = this.element.clientWidth / 2, top = this.element.clientHeight / 2) {
-    const [x, y] = this.toCells(left, top);
-    const zoom = this.allowedZoom(this.view.zoom * factor);
-    const shrink = this.view.zoom / zoom;
-    this.setView({ x: x + (this.view.x - x) * shrink, y: y + (this.view.y - y) * shrink, zoom });
+    this.pin(this.toCells(left, top), left, top, this.view.zoom * factor);
+  }
+
+  // Puts a point at that pixel.
+  pin([x, y], left, top, wantedZoom) {
+    const { clientWidth, clientHeight } = this.element;
+    const zoom = this.allowedZoom(wantedZoom);
+    const scale = this.scaleToFit(this.geography.extent) * zoom;
+    this.setView({ x: x - (left - clientWidth / 2) / scale, y: y - (top - clientHeight / 2) / (scale * this.geography.aspect), zoom });
   }
 
   panBy(right, down) {

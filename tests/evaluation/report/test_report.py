@@ -1,16 +1,20 @@
+import base64
 import json
 import shutil
+import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from fotia import FotiaError
-from fotia.evaluation.daily.thumbnails import rgba_of
-from fotia.evaluation.report import day_picker, document
-from fotia.evaluation.report.map_sheet import Backdrop
+from fotia.evaluation.report import day_maps, figure_files
+from fotia.evaluation.report.figure_files import draw_figures
 from fotia.workflows.evaluate import evaluate
 from tests.evaluation.cases import cube_of, daily, season
+from tests.viewer.browsing import PHONE, barriers, chromium, details, opened
 
 ODD_NAME = "=$x_{$ </script><img src=x onerror=alert(1)>"
 
@@ -19,9 +23,12 @@ ODD_NAME = "=$x_{$ </script><img src=x onerror=alert(1)>"
 def written(tmp_path_factory):
     out = tmp_path_factory.mktemp("report")
     fires, cover, scores = season()
+    # One large fire makes this the day with most fire, though others have more fires.
+    fires[5] = False
+    fires[5, 3:10, 8:14] = True
     danger = np.random.default_rng(0).integers(1, 6, scores.shape).astype(float)
     danger[1] = np.nan
-    halves = {ODD_NAME: (21.9, 22.145), "East": (22.145, 22.4)}
+    halves = {ODD_NAME: (21.9, 22.145), "Ανατολή": (22.145, 22.4)}
     features = [
         {
             "type": "Feature",
@@ -32,75 +39,114 @@ def written(tmp_path_factory):
     ]
     (out / "halves.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     maps = {ODD_NAME: daily(scores), "b": daily(scores**2)}
-    cube, regions = cube_of(fires, cover, danger=danger), out / "halves.geojson"
+    cube = cube_of(fires, cover, danger=danger)
+    regions = out / "halves.geojson"
     with pytest.raises(FotiaError, match="--region-field name.* It has code, NAME_1"):
         evaluate(cube, maps=maps, regions=regions)
     result = evaluate(cube, maps=maps, regions=regions, region_field="name_1", out=out / "out")
     return result, out / "out", fires, scores
 
 
-def test_the_report_works_offline_in_a_browser(written):
-    from playwright.sync_api import sync_playwright
-
+def test_the_report_alone_in_a_browser(written, tmp_path):
     result, out, _, _ = written
-    chromium = shutil.which("chromium") or pytest.skip("needs Chromium")
-    trouble = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: trouble.append(dialog))
-        page.on("request", lambda request: request.url.endswith("report.html") or trouble.append(request.url))
-        page.goto((out / "report.html").as_uri())
-        assert page.inner_text("h1") == f"{ODD_NAME} catches more fires than danger"
-        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        assert len(widths) == len(list((out / "figures").iterdir())) == 7 and min(widths) > 1000
+    alone = shutil.copy(out / "report.html", tmp_path / "report.html").as_uri()
+    own = result.tables["fires"][result.tables["fires"].forecast == ODD_NAME]
+    missed = own[own.outcome == "missed"]
+    with chromium() as browser:
+        with opened(browser, alone) as page:
+            assert page.inner_text("h1") == f"{ODD_NAME} catches more fires than danger"
+            widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+            assert len(widths) == len(list((out / "figures").iterdir())) == 9 and min(widths) > 1000
+            assert page.input_value("#day") == "2021-07-06"
+            on_maps = "data.days.flatMap(day => scene(day.date).fires)"
+            on_maps += ".filter(fire => fire.colour(data.forecasts[0].name) == OUTCOME_COLOURS.missed)"
+            assert page.evaluate(f"{on_maps}.length") == len(missed) > 15
+            assert f"15 of {len(missed)} rows" in page.inner_text("#fire-days")
 
-        page.select_option("#day", "2021-07-01")
-        quiet = page.get_attribute("#maps .picture", "href")
-        assert page.locator("#maps circle").count() == 0 and page.is_disabled("#previous")
-        page.click("#next")
-        fires = result.tables["fires"].query("forecast == 'b' and date == '2021-07-02'")
-        assert page.get_attribute("#maps .picture", "href") != quiet
-        assert page.locator("#maps circle").count() == 3 * len(fires) > 0
-        assert page.locator("#maps figcaption").last.inner_text().startswith("No map")
+            page.click("#table-missed_fires a")
+            page.wait_for_selector("#table-missed_fires .selected")
+            largest = missed.sort_values("recorded", ascending=False, kind="stable").iloc[0]
+            fire = details(page)[f"Fire {largest.fire}"]
+            assert fire["Fire pixels"] == str(largest.pixels) and fire[ODD_NAME].startswith("missed")
+            assert {"b", "danger"} < fire.keys() and page.input_value("#day") == largest.date
+            assert f"{largest.lat:.3f}°N {largest.lon:.3f}°E" in page.inner_text(".viewer-details")
+            assert 0 <= page.locator("#viewer").bounding_box()["y"] < 200
 
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert not trouble
+            page.select_option("#day", "2021-07-02")
+            page.check("[value=danger]")
+            page.wait_for_selector(".viewer-message >> text=No map")
+            with page.expect_download() as saved:
+                page.click("[data-save=by_region]")
+            assert saved.value.suggested_filename == "by_region.csv"
+            assert saved.value.path().read_bytes() == (out / "tables" / "by_region.csv").read_bytes()
+            assert not barriers(page)
+        with opened(browser, alone, **PHONE) as page:
+            assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_regions_are_counted_and_their_names_stay_text(written):
     _, out, fires, scores = written
     table = pd.read_csv(out / "tables" / "by_region.csv").query("forecast != 'b' and forecast != 'danger'")
-    assert table.region.tolist() == [f"'{ODD_NAME}", "East"]
+    assert table.region.tolist() == [f"'{ODD_NAME}", "Ανατολή"]
     assert table.fire_pixels.tolist() == [fires[:, :, 4:15].sum(), fires[:, :, 15:].sum()]
     assert table.flagged_share.iloc[1] == pytest.approx((scores[:, :, 15:] > 0.5).mean())
+    marked = [file.name for file in out.rglob("*.csv") if file.read_bytes().startswith(b"\xef\xbb\xbf")]
+    assert sorted(marked) == ["by_region.csv", "fires.csv", "missed_fires.csv"]
 
 
 def test_pictures_show_the_map_and_shrink_to_their_budget(written, monkeypatch):
     result, _, _, scores = written
-    picture = rgba_of(result.season.days[0].own[ODD_NAME].picture).astype(int)
-    assert not picture[:, :4, 3].any() and picture[:, 4:, 3].all()
-    lightness = picture[:, 4:, :3].sum(axis=-1).ravel()
-    assert (np.diff(lightness[np.argsort(scores[0, :, 4:].ravel())]) <= 0).all() and len(set(lightness)) > 5
+    steps = 1 + np.digitize(scores[0], np.float32(np.arange(1, 10) / 10))
+    steps[:, :4] = 0
 
-    def size():
-        return sum(map(len, day_picker.picker_data(result, Backdrop.of(result.season))["pictures"]))
+    def pictures():
+        made = day_maps.day_maps(result)["pictures"]
+        packed = [base64.b64decode(codes) for codes in made["codes"]]
+        first = np.frombuffer(zlib.decompress(packed[0]), np.uint8).reshape(made["rows"], made["columns"])
+        np.testing.assert_array_equal(first, steps[:: made["stride"], :: made["stride"]])
+        return sum(map(len, packed))
 
-    budget = size() * 2 // 3
-    monkeypatch.setattr(day_picker, "PICTURE_BYTES", budget * 3 // 4)
-    assert size() < 1.1 * budget
+    monkeypatch.setattr(day_maps, "PICTURE_BYTES", pictures() // 2)
+    assert pictures() <= day_maps.PICTURE_BYTES
 
 
-@pytest.mark.parametrize("burning", [False, True])
-def test_a_season_without_fire_or_without_a_quiet_day(tmp_path, burning):
-    _, cover, scores = season(3)
-    result = evaluate(cube_of((scores > 0.7) * burning, cover), maps={"a": daily(scores)}, out=tmp_path / "out")
+def test_figures_from_python_carry_what_a_paper_needs():
+    from scipy.stats import skew
+
+    fires, cover, scores = season(6)
+    cube = cube_of(fires, cover)
+    result = evaluate(cube, maps={"z": daily(scores), "other": daily(scores[::-1])}, show_days="2021-07-05")
+    figures = draw_figures(result, ["no_fire_maps", "no_fire_distributions", "recall_curve"])
+    skewness = f"{skew(scores[4, :, 4:], axis=None):.2f}"
+    texts = {name: [text.get_text() for text in figure.findobj(Text)] for name, figure in figures.items()}
+    assert {f"skewness {skewness}", "38.9°N", "22.2°E", "5 km", "Score", "water"} <= set(texts["no_fire_maps"])
+    assert skewness in texts["no_fire_distributions"]
+    assert {"Fires caught", "Fire pixels caught"} <= set(texts["recall_curve"])
+
+    alone = draw_figures(evaluate(cube, maps={"z": daily(scores)}), "recall_curve")["recall_curve"]
+    lines = [
+        line for figure in (alone, *figures.values()) for line in figure.findobj(Line2D) if line.get_label() == "z"
+    ]
+    assert len(lines) > 4 and len({line.get_color() for line in lines}) == 1
+    with pytest.raises(FotiaError, match="no figure spread. It has verdict"):
+        draw_figures(result, "spread")
+
+
+@pytest.mark.parametrize(("burning", "formats"), [(False, ["pdf", "svg"]), (True, ["png"])])
+def test_a_season_without_fire_or_without_a_quiet_day(tmp_path, burning, formats):
+    _, cover, scores = season(2)
+    cube = cube_of((scores > 0.7) & burning, cover)
+    result = evaluate(cube, maps={"a": daily(scores)}, out=tmp_path / "out", figure_formats=formats)
     own = json.loads((tmp_path / "out" / "summary.json").read_text())["forecasts"]["a"]
     assert (own["recall_percentiles"]["40"] is None, own["no_fire"]["skewness"] is None) == (not burning, burning)
     page = (tmp_path / "out" / "report.html").read_text()
     assert ("No scored day was known to be free" if burning else "No fire to judge by") in page
     assert "nan" not in str(result) and ">nan" not in page
+    figures = tmp_path / "out" / "figures"
+    assert {file.suffix[1:] for file in figures.iterdir()} == set(formats)
+    if not burning:
+        assert ">water</text>" in (figures / "no_fire_maps.svg").read_text()
+        assert b"/Type3" not in (figures / "no_fire_maps.pdf").read_bytes()
 
 
 def test_results_are_replaced_whole_and_only_their_own(written, tmp_path, monkeypatch):
@@ -115,7 +161,7 @@ def test_results_are_replaced_whole_and_only_their_own(written, tmp_path, monkey
         raise OSError("No space left on device")
 
     before = files()
-    monkeypatch.setattr(document, "report_page", full_disk)
+    monkeypatch.setattr(figure_files, "rendered", full_disk)
     with pytest.raises(FotiaError, match="No space"):
         evaluate(cube_of(fires, cover), maps=daily(scores), out=out)
     assert files() == before

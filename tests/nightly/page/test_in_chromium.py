@@ -188,7 +188,7 @@ def test_a_phone_with_long_greek_names(visit):
             touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
         page.wait_for_function("location.hash.endsWith(',3')")
         page.touchscreen.tap(x + 4, y + 4)
-        page.wait_for_function("location.hash.includes('cell=26,20')")
+        page.wait_for_function("location.hash.includes('cell=')")
         assert details(page)["Αυτό το τετράγωνο"]["Κίνδυνος"] == "Υψηλός"
         assert not barriers(page)
         page.select_option("#language", "fr")

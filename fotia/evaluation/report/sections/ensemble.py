@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from fotia.evaluation.figure_style import MUTED, draw_map
+from fotia.evaluation.map_figure import Basemap, ColourScale, draw_map
 from fotia.evaluation.report.blocks import Block, Chart, Column, Section, Table, Text
-from fotia.evaluation.report.chart_style import COLOURS, panels
-from fotia.evaluation.report.tabulation import FIRE_PIXELS, fire_columns
+from fotia.evaluation.report.chart_style import forecast_colours, panels
+from fotia.evaluation.report.tabulation import DATE, FIRE_PIXELS, fire_columns
 from fotia.evaluation.season.results import Evaluation
+from fotia.viewer.colours import MUTED, spread_colours
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -31,20 +32,20 @@ def section(evaluation: Evaluation) -> Section:
 def _agreement_table(evaluation: Evaluation) -> Table:
     rows = evaluation.tables["agreement"]
     recalls = {str(key): Column(key.rpartition("/")[2].replace("member-", "#"), ".2f") for key in rows if "/" in key}
-    columns = {"date": Column("Date")} | FIRE_PIXELS | recalls | {"members_agreeing": Column("Agreeing", "d")}
+    columns = DATE | FIRE_PIXELS | recalls | {"members_agreeing": Column("Agreeing", "d")}
     about = "The share of the day's fire pixels that each flagged."
     return Table("agreement", "Daily recall of each rule and member", about, rows, columns)
 
 
 def _outvoted_table(evaluation: Evaluation) -> Table:
-    about = "A minority of the members flagged these, and the mean did not."
-    columns = fire_columns(evaluation) | {"members_hitting": Column("Members hitting", "d")}
+    about = "A minority of the members flagged a pixel of these fires, and the mean did not."
+    columns = fire_columns(evaluation) | {"members_hitting": Column("Members that flagged it", "d")}
     return Table("outvoted_fires", "Outvoted fires", about, evaluation.tables["outvoted_fires"], columns)
 
 
 def _size_chart(evaluation: Evaluation) -> Figure:
     table = evaluation.tables["ensemble_size"]
-    colour = COLOURS[0]
+    colour = forecast_colours(evaluation.season)[evaluation.verdict.leader]
     figure, (recall, skewness) = panels(3.4, 2)
     recall.fill_between(table.members, table.worst, table.best, color=colour, alpha=0.15, linewidth=0)
     recall.plot(table.members, table.recall_at_area, "o-", color=colour)
@@ -65,4 +66,5 @@ def _spread_map(evaluation: Evaluation) -> Figure:
     spread = np.asarray(evaluation.spread)
     limits = MaxNLocator(7).tick_values(0, max(np.nanpercentile(spread, 99), 1e-6))[1:-1]
     title = "How much the members differ, averaged over the days"
-    return draw_map(season.cube, season.days[-1].day, spread, title, list(limits), None, "Standard deviation")
+    scale = ColourScale("Standard deviation of the scores", list(limits), spread_colours(len(limits) + 1))
+    return draw_map(Basemap(season.cube, season.days[-1].day), spread, scale, title)

@@ -9,17 +9,19 @@ from matplotlib.figure import Figure
 
 from fotia.evaluation.daily.day_statistics import HISTOGRAM_EDGES, UNDECIDED
 from fotia.evaluation.daily.scoring import ScoredDay
-from fotia.evaluation.figure_style import MUTED
 from fotia.evaluation.report.blocks import Block, Chart, Section, Text
 from fotia.evaluation.report.chart_style import Style, line_styles, panels, restyled
 from fotia.evaluation.report.map_sheet import map_sheet, named_days
 from fotia.evaluation.report.tabulation import measure_table
 from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.season.scored import Season
+from fotia.viewer.colours import MUTED
 
 _DAYS_SHOWN = 6
 _COLUMNS = 4
 _MOST_CLASSES = 10
+_SKEWNESSES_IN_A_ROW = 4
+_MOST_SKEWNESSES = 8
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -60,14 +62,16 @@ def _distribution_chart(season: Season, chosen: Sequence[ScoredDay]) -> Figure:
     groups = {f"All no-fire days ({len(quiet)})": quiet} | {f"{day.day:%d %b %Y}": [day] for day in chosen}
     # One more panel holds the legend.
     rows = len(groups) // _COLUMNS + 1
-    figure, every = panels(0.75 + 2.1 * rows, _COLUMNS, rows)
+    figure, every = panels(0.85 + 2.4 * rows, _COLUMNS, rows, top=0.65)
     for number, (axes, (title, days)) in enumerate(zip(every, groups.items(), strict=False)):
         _draw_distributions(axes, days, styles)
         starts_row = number % _COLUMNS == 0
+        _print_skewness(axes, days, styles)
         axes.axvspan(*UNDECIDED, color="#f1f3f6", zorder=0)
         axes.set_yticks([-4, -2, 0], ["0.01%", "1%", "100%"] if starts_row else [])
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
-        axes.set(title=title, xlim=(0, 1), ylim=(-4.5, 0.1), ylabel="Share of the land" if starts_row else "")
+        axes.set_title(title, pad=25)
+        axes.set(xlim=(0, 1), ylim=(-4.5, 0.1), ylabel="Share of the land" if starts_row else "")
     for axes in every[len(groups) :]:
         axes.set_axis_off()
     every[len(groups)].legend(*every[0].get_legend_handles_labels(), loc="upper left", fontsize=8.5, borderaxespad=0)
@@ -96,3 +100,17 @@ def _draw_distributions(axes: Axes, days: Sequence[ScoredDay], styles: dict[str,
             # Powers of ten by hand: a logarithmic axis takes several times as long to draw.
             shares = np.log10(np.maximum(np.sum(counts, axis=0) / np.sum(counts), 1e-9))
             axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **style)
+
+
+def _print_skewness(axes: Axes, days: Sequence[ScoredDay], styles: dict[str, Style]) -> None:
+    """In each forecast's colour, under the panel's title. Of several days, it is their median."""
+    named = [name for name, style in styles.items() if "linestyle" in style][:_MOST_SKEWNESSES]
+    for place, name in enumerate(named):
+        values = [day.own[name].skewness for day in days if name in day.own and not np.isnan(day.own[name].skewness)]
+        row, column = divmod(place, _SKEWNESSES_IN_A_ROW)
+        text = f"{np.median(values):.2f}" if values else "none"
+        offset = 48 + 26 * column, 13 - 9 * row
+        axes.annotate(
+            text, (0, 1), offset, "axes fraction", "offset points", color=styles[name]["color"], size=8, weight="bold"
+        )
+    axes.annotate("Skewness", (0, 1), (0, 13), "axes fraction", "offset points", color=MUTED, size=8)

@@ -1,7 +1,6 @@
 """How the forecasts did on the days with fire."""
 
 from functools import partial
-from math import ceil
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -9,13 +8,22 @@ from matplotlib.ticker import PercentFormatter
 
 from fotia.evaluation.daily.scoring import ScoredDay
 from fotia.evaluation.report.blocks import Block, Chart, Column, Section, Table, Text
-from fotia.evaluation.report.chart_style import in_percent, legend_beside, line_styles, panels, restyled, short
+from fotia.evaluation.report.chart_style import (
+    in_percent,
+    legend_beside,
+    line_styles,
+    panels,
+    restyled,
+    short,
+    tick_days,
+)
+from fotia.evaluation.report.day_maps import most_fire_first
 from fotia.evaluation.report.map_sheet import map_sheet, named_days
 from fotia.evaluation.report.tabulation import fire_columns, measure_table
+from fotia.evaluation.season.caveats import count_of
 from fotia.evaluation.season.results import Evaluation
 
 _DAYS_SHOWN = 4
-_MOST_DATE_TICKS = 9
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -39,8 +47,7 @@ def section(evaluation: Evaluation) -> Section:
 
 def _worst_days(evaluation: Evaluation) -> list[ScoredDay]:
     days = [day for day in evaluation.season.days_of(evaluation.verdict.leader) if day.fires.is_fire_day]
-    worst = sorted(days, key=lambda day: -day.fires.on_mask.sum())[:_DAYS_SHOWN]
-    return sorted(worst, key=lambda day: day.day)
+    return sorted(most_fire_first(days)[:_DAYS_SHOWN], key=lambda day: day.day)
 
 
 def _percentile_table(evaluation: Evaluation) -> Table:
@@ -53,15 +60,16 @@ def _percentile_table(evaluation: Evaluation) -> Table:
 
 def _missed_table(evaluation: Evaluation) -> Table:
     leader = evaluation.season.forecasts[evaluation.verdict.leader]
-    missed = evaluation.tables["missed_fires"]
     area = evaluation.season.settings.verdict_area
-
+    fires = evaluation.tables["missed_fires"]
+    missed = fires[(fires.forecast == leader.name) & (fires.outcome == "missed")]
+    about = (
+        f"A fire is missed when less than half of its scored pixels lie in the top {area:g}% of its day's map. "
+        "Its rank is that of its highest pixel. The largest come first, and a date leads to the map."
+    )
+    columns = fire_columns(evaluation) | {"top_percent": Column("Rank, top %", ".1f")}
     return Table(
-        "missed_fires",
-        f"Fires that {leader.title} missed, largest first",
-        f"Less than half of each lay in the top {area:g}% of its day.",
-        missed[missed.forecast == leader.name],
-        fire_columns(evaluation) | {"top_percent": Column("Rank, top %", ".1f"), "outcome": Column("Outcome")},
+        "missed_fires", f"The {count_of(len(missed), 'fire')} that {leader.title} missed", about, missed, columns
     )
 
 
@@ -71,7 +79,7 @@ def _percentile_chart(evaluation: Evaluation) -> Figure:
     styles = line_styles(season)
     for name, *recalls, flagged in evaluation.tables["percentiles"].dropna().itertuples(index=False):
         label = styles[name]["label"]
-        if season.forecasts[name].kind != "member":
+        if not season.forecasts[name].is_repeat:
             label += f", flags {flagged:.0%} of the land"
         axes.plot(season.settings.percentiles, recalls, **restyled(styles[name], label=label, marker="o", markersize=4))
     axes.set(title="Percentiles of daily recall", xlabel="Percentile of the fire days", ylim=(-0.03, 1.03))
@@ -83,15 +91,15 @@ def _percentile_chart(evaluation: Evaluation) -> Figure:
 
 def _daily_recall_chart(evaluation: Evaluation) -> Figure:
     forecasts = evaluation.season.forecasts
-    recall = evaluation.days.pivot(index="forecast", columns="date", values="recall").reindex(list(forecasts))
+    recall = evaluation.days.pivot(index="forecast", columns="date", values="recall")
+    recall = recall.reindex([name for name, forecast in forecasts.items() if forecast.kind != "seed"])
     recall = recall.dropna(how="all").dropna(axis=1, how="all")
     rows, days = recall.shape
     figure, (axes,) = panels(1.15 + 0.27 * rows, left=2.1, right=1.1)
     image = axes.imshow(recall.to_numpy(), "cividis", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
     axes.set(title="Daily recall of fire pixels, fire day by fire day", facecolor="white")
     axes.set_yticks(range(rows), [short(forecasts[name].title) for name in recall.index])
-    ticks = range(0, days, ceil(days / _MOST_DATE_TICKS))
-    axes.set_xticks(ticks, [f"{recall.columns[place]:%d %b\n%Y}" for place in ticks])
+    tick_days(axes, recall.columns)
     axes.hlines(np.arange(rows - 1) + 0.5, -0.5, days - 0.5, "white", linewidth=2)
     axes.grid(False)
     bar = axes.inset_axes((1.02, 0, 0.02, 1))

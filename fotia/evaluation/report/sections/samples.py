@@ -11,7 +11,17 @@ from fotia.evaluation.report.chart_style import legend_beside, line_styles, pane
 from fotia.evaluation.report.tabulation import FORECAST
 from fotia.evaluation.season.results import Evaluation
 
-_SCORES = {"recall": "Recall", "precision": "Precision", "f1": "F1", "auroc": "AUROC", "auprc": "AUPRC"}
+# The paper's table: three scores of each class, and two of both.
+_SCORES = {
+    "recall": "Fire: recall",
+    "precision": "Fire: precision",
+    "f1": "Fire: F1",
+    "no_fire_recall": "No fire: recall",
+    "no_fire_precision": "No fire: precision",
+    "no_fire_f1": "No fire: F1",
+    "auroc": "AUROC",
+    "auprc": "AUPRC",
+}
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -34,12 +44,15 @@ def _score_table(evaluation: Evaluation) -> Table:
 
 
 def _ways_of_ranking(evaluation: Evaluation) -> dict[str, str]:
+    area = evaluation.season.settings.verdict_area
     return {
-        "test_f1": "Test set: F1",
-        "test_recall": "Test set: recall",
-        "daily_recall": "Maps: daily recall",
-        "recall_at_area": f"Maps: top {evaluation.season.settings.verdict_area:g}% of the land",
-        "no_fire_skewness": "Maps: no-fire skewness",
+        "test_f1": "Test pixels: F1",
+        "test_recall": "Test pixels: recall",
+        "daily_recall": "Fire pixels: daily recall",
+        "recall_at_area": f"Fire pixels: day's top {area:g}%",
+        "recall_per_fire_at_area": f"Fires: day's top {area:g}%",
+        "recall_per_fire_at_season_area": f"Fires: season's top {area:g}%",
+        "no_fire_skewness": "No-fire days: skewness",
     }
 
 
@@ -47,25 +60,28 @@ def _ranking_table(evaluation: Evaluation) -> Table:
     ways = _ways_of_ranking(evaluation)
     rankings = evaluation.tables["rankings"]
     rows = rankings.assign(**{key: _with_places(rankings, key) for key in ways})
-    about = "Every recall here counts fire pixels. Daily recall is the mean of its percentiles."
+    about = "Daily recall is the mean of its percentiles. With several seeds: their mean ± their standard deviation."
     columns = FORECAST | {key: Column(heading, "s") for key, heading in ways.items()}
     return Table("rankings", "The test set against the maps", about, rows, columns)
 
 
 def _with_places(rankings: pd.DataFrame, key: str) -> list[str]:
-    pairs = zip(rankings[key], rankings[f"{key}_rank"], strict=True)
-    return ["–" if pd.isna(value) else f"{value:.3f} (no. {place})" for value, place in pairs]
+    texts = []
+    for row in rankings.to_dict("records"):
+        spread = "" if pd.isna(row.get(f"{key}_sd")) else f" ± {row[f'{key}_sd']:.3f}"
+        texts.append("–" if pd.isna(row[key]) else f"{row[key]:.3f}{spread} (no. {row[f'{key}_rank']})")
+    return texts
 
 
 def _ranking_chart(evaluation: Evaluation) -> Figure:
     table = evaluation.tables["rankings"].set_index("forecast")
     styles = line_styles(evaluation.season)
     ways = _ways_of_ranking(evaluation)
-    figure, (axes,) = panels(1.5 + 0.42 * len(table), right=2.6)
+    figure, (axes,) = panels(1.5 + 0.42 * len(table), left=0.7, right=2.0)
     for shift, (name, row) in zip(np.linspace(-0.08, 0.08, len(table)), table.iterrows(), strict=True):
         places = row[[f"{key}_rank" for key in ways]].astype("Float64").to_numpy(float, na_value=np.nan)
         axes.plot(places + shift, **restyled(styles[str(name)], marker="o", markersize=8))
-    axes.set_xticks(range(len(ways)), [heading.replace(": ", ":\n") for heading in ways.values()])
+    axes.set_xticks(range(len(ways)), [heading.replace(": ", ":\n") for heading in ways.values()], size=8.5)
     axes.set(title="Do the test set and the maps rank the models alike?", ylabel="Place")
     axes.set(yticks=range(1, len(table) + 1), ylim=(len(table) + 0.4, 0.6))
     legend_beside(axes)

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fotia.evaluation.figure_style import INK, MUTED
 from fotia.evaluation.report.blocks import Block, Bullets, Chart, Counts, Definitions, Section, Text
 from fotia.evaluation.report.chart_style import (
     AT_RANDOM,
@@ -21,6 +20,7 @@ from fotia.evaluation.report.chart_style import (
 )
 from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.season.verdict import Answer
+from fotia.viewer.colours import INK, MUTED
 
 
 def section(evaluation: Evaluation) -> Section:
@@ -80,8 +80,7 @@ def _verdict_chart(evaluation: Evaluation) -> Figure:
         _draw_bars(bars, evaluation, answer, styles)
         bars.set(title=title, xlim=(0, longest), xlabel="Share of the fires")
         _draw_curves(curves, evaluation.verdict_curves[evaluation.verdict_curves.budget == budget], styles)
-        curve_axes(curves, area, "The same, for any share")
-        curves.set_ylabel("Fires caught")
+        curve_axes(curves, area, "The same, for any share", budget)
     day_curves.legend(loc="lower right", fontsize=8.5)
     return figure
 
