@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,11 +19,27 @@ from fotia.datacube.layer import Layer, LazyLayer, StoredLayer
 ReadFeature = Callable[[str, date], Layer | None]
 
 
+class _Surroundings(NamedTuple):
+    """The cells that have a value, which seldom change from day to day, and their weight around each cell."""
+
+    present: np.ndarray
+    points: Points
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, present: np.ndarray, spread: Spread) -> "_Surroundings":
+        rows, columns = np.nonzero(present)
+        points = Points(rows.astype(np.int32), columns.astype(np.int32), np.ones(rows.size, np.float32))
+        weights = spread.whole(points)
+        return cls(present, points, np.where(weights > 0, weights, np.nan))
+
+
 class Deriver:
     def __init__(self, cube: Cube, read: ReadFeature) -> None:
         self._cube = cube
         self._read = read
         self._spreads: dict[float, Spread] = {}
+        self._surroundings: dict[tuple[object, ...], _Surroundings] = {}
         self._records: dict[str, FireRecord] = {}
         # Histories that differ only in distance share their fires.
         self._faded: dict[tuple[object, ...], FadedFires] = {}
@@ -82,13 +99,25 @@ class Deriver:
         layer = self._read(nearby.feature, day)
         if layer is None:
             return None
-        values = layer.rows()
-        rows, columns = np.nonzero(~np.isnan(values))
-        points = Points(rows.astype(np.int32), columns.astype(np.int32), values[rows, columns])
         spread = self._spread(nearby.km[0])
-        weights = spread.whole(points._replace(weights=np.ones_like(points.weights)))
-        mean = spread.whole(points) / np.where(weights > 0, weights, np.nan)
-        return StoredLayer(np.log1p(np.maximum(mean, 0)) if nearby.transform else mean, label)
+        present = ~np.isnan(layer.rows())
+        key = nearby.feature, nearby.km
+        if key not in self._surroundings or not np.array_equal(present, self._surroundings[key].present):
+            self._surroundings[key] = _Surroundings.of(present, spread)
+        surroundings = self._surroundings[key]
+
+        def compute(cells: np.ndarray | None) -> np.ndarray:
+            points = surroundings.points._replace(weights=layer.rows()[surroundings.present])
+            if cells is None:
+                mean = spread.whole(points) / surroundings.weights
+            else:
+                mean = spread.at(points, cells) / surroundings.weights.take(cells)
+            return np.log1p(np.maximum(mean, 0)) if nearby.transform else mean
+
+        if nearby.feature in self._cube.profile.static:
+            del self._surroundings[key]
+            return StoredLayer(compute(None), label)
+        return LazyLayer(compute, label, digest(layer.digest, nearby.km, nearby.transform))
 
     def _coordinate(self, coordinate: Coordinate, day: date, label: str) -> Layer:
         grid = self._cube.grid

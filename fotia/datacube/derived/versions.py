@@ -33,7 +33,10 @@ class LayerVersions:
         if is_layered and chunks.is_dir():
             return lambda step: (decoding, _state(chunks / f"{step}/0/0"))
         files = sorted(filter(Path.is_file, (store / name).rglob("*"))) if store.is_dir() else [store]
-        whole = digest(decoding, [(file.name, _state(file)) for file in files])
+        states = [(file.name, _state(file)) for file in files]
+        # An open file may still give its old values, which must not pass for the new ones.
+        is_newer = any(state and state[-1] > self._stack.opened_ns for _, state in states)
+        whole = digest(decoding, states, self._stack.opened_ns if is_newer else None)
         return lambda step: whole
 
 

@@ -169,6 +169,18 @@ def test_a_rewritten_file_or_a_damaged_list_is_read_again(tmp_path):
     np.testing.assert_array_equal(reads_and_values(path, DAY)[1], values_of(reader_of(dataset)))
 
 
+def test_a_cube_that_was_replaced_while_open_misleads_no_later_run(tmp_path):
+    cube_with_fires().to_netcdf(tmp_path / "cube.nc")
+    stale = reader_of(tmp_path / "cube.nc")
+    revised = cube_with_fires()
+    revised.burned[20] = 6
+    revised.to_netcdf(tmp_path / "new.nc")
+    (tmp_path / "new.nc").replace(tmp_path / "cube.nc")
+    values_of(stale)
+    stale.cube.stack.close()
+    np.testing.assert_array_equal(reads_and_values(tmp_path / "cube.nc", DAY)[1], values_of(reader_of(revised)))
+
+
 def test_history_cannot_see_its_own_day():
     with pytest.raises(FotiaError, match="lag.*greater than or equal to 1"):
         reader_of(cube_with_fires(), lag=0)

@@ -50,6 +50,17 @@ def test_derived_layers_match_xarray_and_scipy():
     assert layers_of(dataset, FIRST_DAY)["warmth_5d"] is None
 
 
+def test_a_daily_mean_nearby_follows_each_days_gaps():
+    dataset = small_cube()
+    dataset.heat[10, :5] = np.nan
+    reader = InputReader(
+        open_cube(dataset, PROFILE.updated(derived={"all": DERIVED["hills"] | {"feature": "heat", "km": 900}}))
+    )
+    for step in (9, 10, 11):
+        (layer,) = reader.inputs(reader.cube.days[step], 1, ["all_900km"], []).layers
+        np.testing.assert_allclose(layer.at(np.array([0, 107])), np.log1p(dataset.heat[step].mean()), rtol=1e-5)
+
+
 def test_every_feature_has_a_group():
     groups = {name: PROFILE.group_of(name) for name in PROFILE.features}
     assert groups == {
