@@ -108,7 +108,7 @@ def _pooled_seeds(
 ) -> list[Forecast]:
     runs = []
     for seed in range(recipe.seeds):
-        by_day = {}
+        by_day: dict[date, Forecast] = {}
         for fold, seeds in models.items():
             forecast = model_forecast(ModelMaps(inference, recipe.cube, seeds[seed]), recipe.name, None, threshold)
             by_day |= dict.fromkeys(days[fold], forecast)
@@ -118,7 +118,7 @@ def _pooled_seeds(
 
 def _pooled_climatology(past: PastFires, fold_days: FoldDays, smoothing: float | None) -> list[Forecast]:
     """Each fold's is made of all the years that its models saw."""
-    by_day = {}
+    by_day: dict[date, Forecast] = {}
     for fold, days in fold_days.items():
         if forecast := past.climatology([*fold.train, *fold.validation], days, smoothing):
             by_day |= dict.fromkeys(days, forecast)

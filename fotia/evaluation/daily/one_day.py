@@ -40,7 +40,7 @@ def day_counts(ranks: FireRanks, fires: FirePixels, areas: Sequence[float]) -> d
         "fire_pixels": fire.size,
         "hits": flagged.sum() if has_threshold else np.nan,
         "fires": int(np.count_nonzero(np.bincount(fire))),
-        "fires_hit": np.count_nonzero(np.bincount(fire, flagged)) if has_threshold else np.nan,
+        "fires_hit": int(np.count_nonzero(np.bincount(fire, flagged))) if has_threshold else np.nan,
     }
     for area, pixels, whole_fires in zip(areas, caught.sum(axis=1), caught @ fires.weights(scored), strict=True):
         counts[f"caught_{number_key(area)}"] = pixels

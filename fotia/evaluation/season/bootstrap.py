@@ -94,7 +94,7 @@ class Bootstrap:
 
     def around(self, value: float, draws: np.ndarray, evidence: np.ndarray) -> Resampled:
         """`evidence` is how much of the figure rests on each day, such as its fires."""
-        days = np.count_nonzero(evidence)
+        days = int(np.count_nonzero(evidence))
         if days < FEWEST_DAYS:
             return Resampled(float(value))
         block = self._block(evidence.size)

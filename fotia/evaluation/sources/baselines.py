@@ -55,7 +55,7 @@ class PastFires:
         if not days:
             return None
         mask = self.cube.mask(days[-1])
-        notes = ()
+        notes: tuple[str, ...] = ()
         if smoothing is None:
             smoothing = self._kept(days, "smoothing", lambda: np.array(best_smoothing(*self._read(days), mask))).item()
             notes = (f"The climatology is smoothed over {smoothing:g} cells, which its own years chose.",)
@@ -92,12 +92,13 @@ class PastFires:
 def _read_year(cube: Cube, days: Sequence[date]) -> tuple[list[BurnedCells], np.ndarray]:
     burned = []
     seen = np.zeros(cube.grid.shape, np.uint16)
-    mask = None
+    cells_of = None
     for day in days:
         if (observed := cube.fires(day)) is None:
             continue
-        if mask is not cube.mask(day):
-            mask = cube.mask(day)
+        mask = cube.mask(day)
+        if mask is not cells_of:
+            cells_of = mask
             cells = np.flatnonzero(mask)
         seen += mask if observed.unknown is None else mask & ~observed.unknown
         fires, _ = fire_pixels(day, observed, cells)

@@ -1,7 +1,7 @@
 """Forecasts of different seasons joined into one, as cross-validation scores them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
@@ -39,5 +39,13 @@ def joined(forecasts: Mapping[date, Forecast], label: str | None = None) -> Fore
         test_scores[key] = float(np.mean(scores)) if scores else None
     # A year counts as seen only if the forecast that makes its maps saw it.
     seen = {day.year: part.seen_years[day.year] for day, part in forecasts.items() if day.year in part.seen_years}
-    facts = {"label": label, "seen_years": seen, "test_scores": test_scores, "notes": (), "smoothing": None}
-    return replace(last, source=source, input_gaps=source.input_gaps, **facts)  # type: ignore[arg-type]
+    return Forecast(
+        last.name,
+        last.kind,
+        source,
+        last.meaning,
+        label,
+        seen_years=seen,
+        test_scores=test_scores,
+        input_gaps=source.input_gaps,
+    )
