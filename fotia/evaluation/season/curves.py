@@ -8,7 +8,6 @@ import pandas as pd
 from fotia.evaluation.season.bootstrap import Resampled
 from fotia.evaluation.season.comparison import Budget
 from fotia.evaluation.season.joint_intervals import Averaged
-from fotia.evaluation.season.pooled import Counting
 from fotia.evaluation.season.scored import Season
 from fotia.evaluation.season.view import View
 
@@ -31,26 +30,24 @@ class Curves:
         key = budget, *(view.tally for view in views)
         if key not in self._made:
             runs = [_by_day(view) if budget == "day" else _by_season(view) for view in views]
-            pixels = np.mean([[figure.value for figure in run["pixels"]] for run in runs], axis=0)
-            at_areas = zip(*(run["fires"] for run in runs), strict=True)
+            pixels = np.mean([by_pixel for by_pixel, _ in runs], axis=0)
+            at_areas = zip(*(by_fire for _, by_fire in runs), strict=True)
             fires, low, high = np.array([Averaged.of(figures).estimate() for figures in at_areas]).clip(0, 1).T
             columns = {"area": CURVE_AREAS, "recall": pixels, "recall_per_fire": fires, "low": low, "high": high}
             self._made[key] = pd.DataFrame(columns)
         return self._made[key]
 
 
-def _by_season(view: View) -> dict[Counting, list[Resampled]]:
-    return {"pixels": view.pooled.recall(CURVE_AREAS, "pixels"), "fires": view.pooled.recall(CURVE_AREAS, "fires")}
+def _by_season(view: View) -> tuple[np.ndarray, list[Resampled]]:
+    return view.pooled.recall_values(CURVE_AREAS, "pixels"), view.pooled.recall(CURVE_AREAS, "fires")
 
 
-def _by_day(view: View) -> dict[Counting, list[Resampled]]:
+def _by_day(view: View) -> tuple[np.ndarray, list[Resampled]]:
     pixels, fires = np.zeros((2, CURVE_AREAS.size, len(view.days)))
     for number, (ranks, weights) in enumerate(zip(view.ranks, view.pooled.fire_weights, strict=True)):
         if weights.size:
             caught = ranks.caught(CURVE_AREAS)[:, ranks.scored]
             pixels[:, number] = caught.sum(axis=1)
             fires[:, number] = caught @ weights
-    return {
-        "pixels": [Resampled(caught / (view["fire_pixels"].sum() or np.nan)) for caught in pixels.sum(axis=1)],
-        "fires": [view.ratio(caught, view["fires"]) for caught in fires],
-    }
+    by_pixel = pixels.sum(axis=1) / (view["fire_pixels"].sum() or np.nan)
+    return by_pixel, [view.ratio(caught, view["fires"]) for caught in fires]

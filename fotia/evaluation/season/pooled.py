@@ -1,7 +1,7 @@
 """All cells of all days ranked together, from the days' knots and the fire pixels' exact scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,7 @@ class PooledRanks:
     # For each day's scored fire pixels: one over the size of the pixel's fire.
     fire_weights: Sequence[np.ndarray]
     bootstrap: Bootstrap
+    _recalls: dict[tuple[object, ...], list[Resampled]] = field(default_factory=dict)
 
     @cached_property
     def curve_areas(self) -> dict[str, Resampled]:
@@ -60,8 +61,17 @@ class PooledRanks:
         """The share caught in each top percent of all the cells. Each resample finds its own top."""
         if not self._burned["pixels"].any():
             return [Resampled(np.nan) for _ in areas]
-        values = _recall(self._counted.best, areas, counting)[:, 0]
-        return self._around(values, _recall(self._counted.stepped, areas, counting), counting)
+        key = counting, *areas
+        if key not in self._recalls:
+            stepped = _recall(self._counted.stepped, areas, counting)
+            self._recalls[key] = self._around(self.recall_values(areas, counting), stepped, counting)
+        return self._recalls[key]
+
+    def recall_values(self, areas: Sequence[float] | np.ndarray, counting: Counting) -> np.ndarray:
+        """As `recall`, without the resamples."""
+        if not self._burned["pixels"].any():
+            return np.full(len(areas), np.nan)
+        return _recall(self._counted.best, areas, counting)[:, 0]
 
     def recall_error_bound(self, areas: Sequence[float], counting: Counting) -> float:
         if not self._burned["pixels"].any():
