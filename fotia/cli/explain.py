@@ -52,5 +52,6 @@ def explain(
     when = scored.model_dump(include={"season", "months", "days"})
     prefix = "importance" if settings.by == "group" else "importance-by-feature"
     out = scored.model_copy(update={"out": settings.out}).folder(prefix, [folder])
-    print(explain_season(source, folder, profile=project.profile, **given | when | {"out": out} | engine.as_options()))
+    given.update(when, out=out)
+    print(explain_season(source, folder, profile=project.profile, **given, **engine.as_options()))
     print(f"\nThe table and its figure are in {out}")

@@ -41,11 +41,8 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
-# Each question, with the budget that asks it and the words for that.
-QUESTIONS: dict[str, tuple[Budget, str]] = {
-    "where": ("day", "each day's"),
-    "where_and_when": ("season", "the season's"),
-}
+# Each question, with the budget of flagged land that asks it.
+QUESTIONS: dict[str, Budget] = {"where": "day", "where_and_when": "season"}
 _WHOLE = "model"
 
 
@@ -73,12 +70,12 @@ class Importance:
         return f"<Importance of {len(self.table)} inputs on {len(self.days)} days: {self.table.index[0]} first>"
 
     def __str__(self) -> str:
-        shown = pd.DataFrame({name.replace("_", " "): self._points(name) for name in QUESTIONS}, self.table.index)
+        shown = pd.DataFrame({_words(name): self._points(name) for name in QUESTIONS}, self.table.index)
         shown["sway"] = self.table.sway.map("x {:.2f}".format)
         lines = [
-            f"Of {self.fires:,} fires on {describe_days(self.days)}, the model catches {self.caught['where']:.0%} in "
-            f"each day's top {self.area:g}% of the land (where),",
-            f"and {self.caught['where_and_when']:.0%} in the season's top {self.area:g}% (where and when).",
+            f"{self.fires:,} fires on {describe_days(self.days)}. The model catches",
+            f"{self.caught['where']:.0%} in each day's top {self.area:g}% of the land (where), and "
+            f"{self.caught['where_and_when']:.0%} in the season's top {self.area:g}% (where and when).",
             "",
             "Percentage points lost without each input, with 95% intervals that hold all at once,",
             "and its sway: the typical factor by which a cell's odds then change",
@@ -92,8 +89,8 @@ class Importance:
         """The table as a Matplotlib figure."""
         from fotia.workflows.importance_chart import importance_chart
 
-        titles = {name: f"Fires in {words} top {self.area:g}%" for name, (_, words) in QUESTIONS.items()}
-        return importance_chart(self.table, {name: f"{titles[name]}: {self.caught[name]:.0%}" for name in titles})
+        titles = {name: f"{_words(name).capitalize()}: {share:.0%} caught" for name, share in self.caught.items()}
+        return importance_chart(self.table, titles, self.area)
 
     def _points(self, name: str) -> list[str]:
         rows = 100 * self.table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
@@ -176,6 +173,10 @@ class _MapsWithout:
         return model.predictor.scores(inputs, mapper.cube.mask(day), mapper.engine).members
 
 
+def _words(question: str) -> str:
+    return question.replace("_", " ")
+
+
 def _without(label: str) -> str:
     return f"without {label}"
 
@@ -189,11 +190,11 @@ def _importance(
     days = [scored.day for scored in season.days_of(_WHOLE)]
     if not whole.fires:
         raise FotiaError(f"No fire began on the mapped cells on {describe_days(days)}. Choose other days.")
-    caught = {name: whole.recall(budget, "fires", settings.area) for name, (budget, _) in QUESTIONS.items()}
+    caught = {name: whole.recall(budget, "fires", settings.area) for name, budget in QUESTIONS.items()}
     losses = [
         caught[name].minus(comparison.side(_without(label)).recall(budget, "fires", settings.area))
         for label in labels
-        for name, (budget, _) in QUESTIONS.items()
+        for name, budget in QUESTIONS.items()
     ]
     columns = [name + end for name in QUESTIONS for end in ("", "_low", "_high")]
     estimates = np.reshape(simultaneous(losses), (len(labels), len(columns))).clip(-1, 1)
@@ -210,7 +211,7 @@ def _importance(
 
 
 def _write(importance: Importance, out: Path) -> None:
-    from fotia.evaluation.figure_style import house_style
+    from fotia.evaluation.figure_style import rendered
 
     table = importance.table.reset_index()
     summary: dict[str, Any] = {
@@ -225,5 +226,5 @@ def _write(importance: Importance, out: Path) -> None:
     with replacing_results(out, "explain") as draft:
         write_json(draft / "summary.json", without_nan(summary))
         write_csv(draft / "tables" / "importance.csv", table)
-        with atomic_write(draft / "figures" / "importance.png") as picture, house_style():
-            importance.figure().savefig(picture, dpi=130)
+        with atomic_write(draft / "figures" / "importance.png") as picture:
+            picture.write_bytes(rendered(importance.figure()))

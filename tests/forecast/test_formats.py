@@ -29,3 +29,11 @@ def test_a_version_2_blend_of_trees_and_a_regression_makes_the_map_that_it_made_
     assert stored.fire_probability.std() > 1e-3
     xr.testing.assert_allclose(again.fire_probability, stored.fire_probability, atol=1e-6)
     assert again.model_hash == stored.model_hash
+
+
+def test_a_version_1_recipe_is_still_the_same_recipe():
+    recorded = fotia.load_model(STORED / "model").training.settings
+    settings = fotia.TrainSettings.of({key: value for key, value in recorded.items() if key != "sampling"})
+    settings = settings.updated(sampling={"negatives_from": "same-day", "fire_distance": 2})
+    assert settings.differences(recorded) == []
+    assert settings.updated(months=7).differences(recorded) == ["sampling"]

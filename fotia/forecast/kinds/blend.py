@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -32,7 +33,7 @@ class BlendPredictor:
 
     def scores(self, inputs: DayInputs, mask: np.ndarray, engine: EngineSettings) -> Scores:
         total = np.zeros(np.count_nonzero(mask))
-        method = {}
+        method: dict[str, Any] = {}
         # A small error in a score near 0 is a large one in its log-odds, which another part may lift to matter.
         exact = engine.updated(tolerance=0)
         for part in self.parts:

@@ -82,7 +82,7 @@ class _Sampler:
                 self.burned[day] = np.flatnonzero(fires.burned)
                 if fires.values is not None:
                     self._sizes[day] = fires.values.flat[self.burned[day]]
-                self._unburned_counts[day] = np.count_nonzero(self._unburned(day, fires.unknown))
+                self._unburned_counts[day] = int(np.count_nonzero(self._unburned(day, fires.unknown)))
                 if fires.unknown is not None and (fires.unknown & cube.mask(day)).any():
                     self.partly_unknown.add(day)
 
