@@ -28,6 +28,7 @@ from .detection.settings import SegmenterSettings as SegmenterSettings
 from .detection.study.comparisons import detection_study as detection_study
 from .detection.writing import detect_scenes as detect_scenes
 from .detection.writing import write_detection as write_detection
+from .evaluation.report.figure_files import draw_figures as draw_figures
 from .evaluation.season.results import Evaluation as Evaluation
 from .evaluation.settings import CalibrateSettings as CalibrateSettings
 from .evaluation.settings import EnsembleSettings as EnsembleSettings

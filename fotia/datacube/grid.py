@@ -18,6 +18,8 @@ FIRECUBE_SHAPE = 983, 1253
 
 # In cells: far above float32 rounding of kilometre cells, far below a half-cell shift.
 _SAME_PLACE = 0.05
+# In cells. Floats put 3.4 a hair west of the edge at 1.6 + 18 * 0.1.
+_ON_THE_EDGE = 1e-7
 _FILE_IN_CRS = re.compile(r"""(?i)(?:(?:init|grids|file)\s*=|(?:PARAMETERFILE\[[^,]*|_GRIDS"),)\s*"?[^\s\]"]*[/\\]""")
 
 
@@ -82,12 +84,12 @@ class Grid:
         return to_degrees.transform(self.x[np.asarray(columns)], self.y[np.asarray(rows)])
 
     def locate(self, lon: ArrayLike, lat: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-        """Row and column of the cell that holds each point; both -1 off the grid."""
+        """Row and column of the cell that holds each point; both -1 off the grid. It has its north and west edges."""
         to_grid = Transformer.from_crs(WGS84, self.crs, always_xy=True)
         x, y = to_grid.transform(np.asarray(lon, float), np.asarray(lat, float))
         t = self.transform
-        rows = np.floor((y - t.f) / t.e)
-        columns = np.floor((self.wrapped(x) - t.c) / t.a)
+        rows = np.floor((y - t.f) / t.e + _ON_THE_EDGE)
+        columns = np.floor((self.wrapped(x) - t.c) / t.a + _ON_THE_EDGE)
         inside = (rows >= 0) & (rows < self.y.size) & (columns >= 0) & (columns < self.x.size)
         return np.where(inside, rows, -1).astype(int), np.where(inside, columns, -1).astype(int)
 
