@@ -50,10 +50,14 @@ def _with_cfgrib(folder: Path, out: Path) -> None:
     steps = []
     for path in sorted(folder.glob("*.grib2")):
         # Without their levels, the fields at 2 m, at 10 m and on the ground open as one dataset.
-        levelless = {"indexpath": "", "encode_cf": ("parameter", "time", "geography"), "ignore_keys": ["level"]}
+        levelless = {
+            "indexpath": "",
+            "encode_cf": ("parameter", "time", "geography"),
+            "coords_as_attributes": ["level"],
+        }
         with xr.open_dataset(path, engine="cfgrib", decode_timedelta=True, **levelless) as step:
             steps.append(step.sel(latitude=slice(north, south), longitude=slice(west, east)).load().copy(deep=True))
-    stepped = xr.concat(steps, "valid_time", coords="minimal", compat="override")
+    stepped = xr.concat(steps, "valid_time", coords="minimal", compat="override").drop_vars(["time", "step"])
     hourly = stepped.resample(valid_time="1h").interpolate()
     hourly = hourly.assign(tp=hourly.tp.diff("valid_time", label="lower") / 1000).isel(valid_time=slice(-1))
     daily_layers(hourly.rename(valid_time="time")).to_netcdf(out)

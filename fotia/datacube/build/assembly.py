@@ -76,7 +76,7 @@ class Assembly:
             if isinstance(source, ListedFires):
                 source.save()
         if weather:
-            weather.warn_of_gaps()
+            weather.warn_of_gaps(profile.daily)
         if fwi:
             fwi.warn_if_unsettled()
         tables = [rows for source in others if isinstance(source, ListedFires | ClassMaps) for rows in source.unused]

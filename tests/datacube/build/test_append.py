@@ -17,6 +17,7 @@ from fotia.datacube.build.weather.steps import netcdf_file
 from fotia.datacube.cube import open_cube
 from fotia.datacube.rechunk import rechunk_cube
 from fotia.datacube.stack import Stack
+from tests.datacube.build.weather.samples import by_day, save, sources, steps
 
 FIRST = date(2024, 7, 1)
 SOURCES = [{"files": "era5-land/*.nc", "rain": "since-midnight"}, {"files": "forecast/*.nc", "rain": "hourly"}]
@@ -196,6 +197,14 @@ def test_a_cube_of_format_1_opens_and_grows(stored_format, settings, tmp_path):
     cube = rechunk_cube(stored_format("built-cube-1.nc", tmp_path), tmp_path / "cube.zarr")
     assert open_cube(cube).profile.daily["max_t2m"].unit == "K"
     assert append_cube(settings, cube).added == [day(2), day(3), day(4)]
+
+
+def test_a_cube_of_format_2_keeps_its_days_and_its_spin_up(stored_format, settings_of, tmp_path):
+    cube = stored_format("built-cube-2.nc", tmp_path)
+    save(steps("2024-07-02 08:00", 24, west=-121), tmp_path / "era5.nc")
+    changes = append_cube(settings_of(grid=None, weather=sources("era5.nc")), cube)
+    assert (changes.added, changes.replaced) == ([day(2)], {})
+    np.testing.assert_allclose(by_day(cube, "dc"), 15 + 8.537 * np.array([3, 4]), atol=0.01)
 
 
 def test_the_commands_take_their_sources_from_the_project_file(run, settings, providers, tmp_path):

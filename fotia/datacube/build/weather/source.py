@@ -1,8 +1,7 @@
 """The weather source: which variables the cube holds, and which origin gives each day."""
 
 import json
-import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fotia.base.days import describe_days
+from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
 from fotia.datacube.build.provenance import stored_offers
@@ -27,7 +27,7 @@ from fotia.datacube.stack import Stack
 from fotia.datacube.writer import Stored
 
 NAME = "weather"
-# The sources' files in the order that the stored ranks refer to.
+# A hash of each source's `files`, in the order that the stored ranks refer to.
 SOURCES_ATTRIBUTE = "fotia_weather_sources"
 
 
@@ -59,10 +59,13 @@ class WeatherSource:
                 self._origins.append(GridWeather(source, rank, grid, settings.coast_km, catalogue))
         units = self._stored_units(fwi_inputs, held)
         self.variables = {name: Stored(attrs={"units": unit, "long_name": name}) for name, unit in units.items()}
-        # A model can rely only on what every source has. A cube that has weather has made that choice.
+        # A model can rely only on what every source has.
         givers = [gives for origin in self._origins for gives in origin.gives]
         common = [name for name in FOR_MODELS if name in units and all(name in gives for gives in givers)]
-        self.inputs = {name: units[name] for name in [*([] if held else common), *settings.extra]}
+        if held and len(givers) < len(settings.sources):
+            # What a source without files has is not known now, so the cube's profile stays as it is.
+            common = []
+        self.inputs = {name: units[name] for name in [*common, *settings.extra]}
         needed = [name for name in units if name != "max_sp" or name in settings.extra]
         self.offers: dict[date, Offer] = {}
         self._chosen: dict[date, Origin] = {}
@@ -72,12 +75,16 @@ class WeatherSource:
                     self.offers[day] = offer
                     self._chosen[day] = origin
         self._elevation: np.ndarray | None = None
-        self._days_without: dict[str, list[date]] = {name: [] for name in FOR_MODELS if name in (held or common)}
+        self._days_without: dict[str, list[date]] = {name: [] for name in units}
 
     def source_names(self, cube: Path) -> list[str]:
         """A name for each source that outlasts reordering them, and moving the project."""
         folder = cube.absolute().parent
-        return [" ".join(os.path.relpath(path, folder) for path in source.files) for source in self._settings.sources]
+        patterns = ([path.absolute() for path in source.files] for source in self._settings.sources)
+        return [
+            digest([(path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix() for path in paths])
+            for paths in patterns
+        ]
 
     def stored_offers(self, cube: Path) -> dict[date, Offer]:
         """The cube's record of its weather, with the ranks that its sources have now."""
@@ -123,9 +130,9 @@ class WeatherSource:
     def refuse_lost_variables(self) -> None:
         self._steps.refuse_lost_quantities()
 
-    def warn_of_gaps(self) -> None:
+    def warn_of_gaps(self, inputs: Collection[str]) -> None:
         for name, days in self._days_without.items():
-            if days:
+            if days and name in inputs:
                 log.warning("The weather for %s has no %s, which a model may need.", describe_days(days), name)
 
     def close(self) -> None:

@@ -150,3 +150,13 @@ def test_an_ensemble_is_refused(build, folder):
     (folder / "ens").write_bytes(b"".join(step_of(6, None, ["2t"], **keys)["2t"] for keys in members))
     with pytest.raises(FotiaError, match="several members"):
         build(weather=sources("feed/*"))
+
+
+def test_a_field_that_is_decoded_only_as_far_as_the_region_is_right(build, folder):
+    lat, lon = np.arange(40, 30, -0.5), np.arange(20, 26.5, 0.5)
+    values = np.random.default_rng(0).uniform(280, 300, (lat.size, lon.size))
+    steps = (message("2t", values, lat, lon, RUN, hour, packingType="grid_ccsds") for hour in range(0, 25, 6))
+    (folder / "t").write_bytes(b"".join(steps))
+    grid = {"crs": "EPSG:4326", "resolution": 0.5, "bounds": [22.25, 36.25, 26.25, 38.25]}
+    cube = build(grid=grid, fwi=False, weather=sources("feed/*") | {"coast_km": 0})
+    np.testing.assert_allclose(cube.read("max_t2m", RUN.date()), values[4:8, 5:], atol=1e-3)

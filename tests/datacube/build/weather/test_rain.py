@@ -20,22 +20,23 @@ def summed(rain, period):
     return np.array([rain[(hour - 1) // period * period + 1 : hour + 1].sum() for hour in range(len(rain))])
 
 
-def settled(values, setting):
-    hours = np.arange(len(values))
-    signs = rain_conventions.signs_in([(hours, values[:, None, None])])
-    piece = Piece("file", None, "", 0, "tp", "", hours, None, signs=signs.tolist())
-    rain_conventions.settle([piece], setting)
-    return piece.convention
+def settled(values, setting, files=1):
+    pieces = [
+        Piece("f", None, "", 0, "tp", "", hours, None, **rain_conventions.evidence_in([(hours, values[hours, None])]))
+        for hours in np.array_split(np.arange(len(values)), files)
+    ]
+    rain_conventions.settle(pieces, setting)
+    return pieces[0].convention
 
 
 @pytest.mark.parametrize("truth", PERIODS)
 def test_every_wrong_setting_is_refused_and_the_right_one_recommended(truth):
-    for seed in range(5):
+    for seed, files in enumerate([1, 1, 10, 240]):
         values = summed(showers(seed, 240), PERIODS[truth])
-        assert settled(values, truth) == settled(values, None) == truth
+        assert settled(values, truth, files) == settled(values, None, files) == truth
         for setting in PERIODS.keys() - {truth}:
             with pytest.raises(FotiaError, match=f"not `{setting}`.* Set `rain` to {truth},"):
-                settled(values, setting)
+                settled(values, setting, files)
 
 
 def test_one_storm_shows_a_running_total_but_not_which():

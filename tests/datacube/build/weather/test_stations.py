@@ -122,6 +122,7 @@ FAULTS = {
     "Check its `unit`": lambda table: table.assign(max_c=table.max_c + 273),
     "seems to hold fractions": lambda table: table.assign(rh=table.rh / 100),
     "different rows for station 7 on 2024-05-01": lambda table: pd.concat([table, table[:1].assign(rain=9)]),
+    "not numbers, as about 5 in row 2": lambda table: table.assign(wind="about 5"),
     "within 250 km": lambda table: table.rename(columns={"lon": "lat", "lat": "lon"}),
     "no place in degrees": lambda table: table.assign(lon=table.lon * 1e4),
 }

@@ -40,8 +40,9 @@ def read_reports(settings: Stations) -> pd.DataFrame:
     reports = pd.concat([tables[path] for path in paths]).groupby([DAY, STATION], as_index=False).last()
     if settings.stations.file is None:
         return reports
-    places = _read_places(settings.stations.file, settings)
-    if unknown := sorted(set(reports[STATION].unique()) - set(places.index)):
+    reporting = set(reports[STATION].unique())
+    places = _read_places(settings.stations.file, settings, reporting)
+    if unknown := sorted(reporting - set(places.index)):
         raise FotiaError(
             f"{settings.stations.file} does not place the station {listed(unknown)}. "
             f"Add it, or leave it out with `drop: {{{settings.station}: [...]}}`."
@@ -64,7 +65,9 @@ def _read_file(path: Path, settings: Stations) -> pd.DataFrame:
         reports = _checked_places(reports, path)
     for name, variable in settings.variables.items():
         values = numbers[variable.column].mask(numbers[variable.column].isin(settings.missing)).to_numpy()
-        reports[name] = _measurements(values, name, variable.unit, f"{variable.column} in {path}")
+        what = f"{variable.column} in {path}"
+        _report_unread(rows.cells[variable.column][rows.usable], numbers[variable.column], what)
+        reports[name] = _measurements(values, name, variable.unit, what)
     return _once_a_day(reports, path)
 
 
@@ -77,6 +80,21 @@ def _report_unusable(rows: pd.Index, total: int, path: Path) -> None:
     log.warning("%s, which is left out.", problem)
 
 
+def _report_unread(cells: pd.Series, numbers: pd.Series, what: str) -> None:
+    """A cell without digits, such as n/a, says that there is no value. One with digits meant to give one."""
+    unread = cells[numbers.isna().to_numpy()].dropna().astype(str)
+    unread = unread[unread.str.contains(r"\d")]
+    if len(unread):
+        problem = f"{what} has {len(unread):,} cells that are not numbers, as {unread.iloc[0]} in row {unread.index[0]}"
+        _allow_few(len(unread), len(cells), problem, "Write the numbers alone, and give their `unit`.")
+
+
+def _allow_few(faulty: int, total: int, problem: str, remedy: str) -> None:
+    if faulty > max(1, _MOST_IMPOSSIBLE * total):
+        raise FotiaError(f"{problem}. {remedy}")
+    log.warning("%s. They count as gaps.", problem)
+
+
 def _measurements(values: np.ndarray, name: str, unit: str, what: str) -> np.ndarray:
     """In the cube's unit. A few impossible values become gaps."""
     if not quantity_name(name):
@@ -87,9 +105,8 @@ def _measurements(values: np.ndarray, name: str, unit: str, what: str) -> np.nda
     if impossible.any():
         examples = listed((f"{value:g}" for value in np.unique(values[impossible])), 4)
         problem = f"{what} has {impossible.sum():,} values that {name} cannot take in {unit}: {examples}"
-        if impossible.sum() > max(1, _MOST_IMPOSSIBLE * np.isfinite(values).sum()):
-            raise FotiaError(f"{problem}. Check its `unit`, or list the codes for no value under `missing`.")
-        log.warning("%s. They count as gaps.", problem)
+        remedy = "Check its `unit`, or list the codes for no value under `missing`."
+        _allow_few(int(impossible.sum()), int(np.isfinite(values).sum()), problem, remedy)
     if quantity_name(name) == "rh" and 0 < np.fmax.reduce(standard, initial=0) <= 0.015:
         raise FotiaError(f"{what} seems to hold fractions, not {unit}. Set its `unit` to '1'.")
     return np.where(impossible, np.nan, standard)
@@ -106,15 +123,15 @@ def _once_a_day(reports: pd.DataFrame, path: Path) -> pd.DataFrame:
     return reports
 
 
-def _read_places(path: Path, settings: Stations) -> pd.DataFrame:
+def _read_places(path: Path, settings: Stations, reporting: set[str]) -> pd.DataFrame:
     code = settings.stations.station or settings.station
     columns = _place_columns(settings)
     rows = Rows.of_table(path, TableFormat.of({"decimal": settings.decimal}), [code, *columns.values()])
     numbers = rows.numbers(list(columns.values()), ungrouped=[columns[LON], columns[LAT]])
     places = numbers.set_axis(list(columns), axis=1)
     places[STATION] = keys_of(rows.cells[code]).to_numpy()
-    places = places[rows.usable & (places[STATION] != "")]
-    places = _checked_places(places.dropna(subset=list(columns), how="all"), path).drop_duplicates()
+    places = places[rows.usable]
+    places = _checked_places(places[places[STATION].isin(reporting)], path).drop_duplicates()
     if (repeated := places.duplicated(STATION)).any():
         raise FotiaError(f"{path} gives the station {listed(places[STATION][repeated])} more than one place.")
     return places.set_index(STATION)

@@ -32,7 +32,7 @@ def pieces_in(patterns: list[Path], catalogue: Catalogue) -> list[Piece]:
     for path in find_files(patterns):
         if path.suffix in _INDEX_SUFFIXES:
             continue
-        content, described = catalogue.describe(path, _describe_steps)
+        content, described = catalogue.describe(path, _describe_weather_steps)
         saved = path.stat().st_mtime
         for fields in described:
             hours = unpacked(fields["hours"])
@@ -54,7 +54,7 @@ def opened(path: Path, member: str | None) -> Iterator[StepFile]:
         yield stack.enter_context(closing(file))
 
 
-def _describe_steps(path: Path) -> list[dict[str, Any]]:
+def _describe_weather_steps(path: Path) -> list[dict[str, Any]]:
     described = []
     for member in _members(path):
         with opened(path, member) as file:

@@ -1,11 +1,12 @@
 """Steps of weather in GRIB, editions 1 and 2, read by ecCodes."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from datetime import date
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,7 +55,8 @@ class _Series(NamedTuple):
 
 
 class _Field(NamedTuple):
-    offset: int
+    # Its message's offset in the file, and its number within that message.
+    position: tuple[int, int]
     # Since when it has summed its rain.
     start: int
     member: int
@@ -70,11 +72,14 @@ class GribFile:
 
     def describe(self) -> list[dict[str, Any]]:
         found: dict[_Series, dict[int, _Field]] = defaultdict(dict)
+        fields_at: Counter[int] = Counter()
         with closing(self._messages(0)) as messages:
             for message in messages:
+                offset = message.number("offset")
                 # ICON has quarters of an hour too.
                 if message.text("shortName") in _QUANTITIES and message.number("validityTime") % 100 == 0:
-                    self._add(message, found)
+                    self._add(message, (offset, fields_at[offset]), found)
+                fields_at[offset] += 1
         return [_described(series, fields) for series, fields in found.items()]
 
     def grid(self, piece: Piece) -> Grid:
@@ -88,11 +93,9 @@ class GribFile:
         points = columns * geometry.rows + rows if geometry.by_column else rows * geometry.columns + columns
         layers = []
         for step in np.searchsorted(piece.hours, hours):
-            with closing(self._messages(piece.place["offsets"][step])) as messages:
-                # Only wind shares its message with another field.
-                is_wind = piece.quantity in ("u10", "v10")
-                wanted = (m for m in messages if not is_wind or m.text("shortName") == piece.place["short_name"])
-                layers.append(self._values_at(next(wanted, None), points))
+            offset, number = piece.place["positions"][step]
+            with closing(self._messages(offset)) as messages:
+                layers.append(self._values_at(next(islice(messages, number, None), None), points))
         return np.stack(layers), piece.place["unit"]
 
     def _values_at(self, message: "_Message | None", points: np.ndarray) -> np.ndarray:
@@ -120,7 +123,7 @@ class GribFile:
                 eccodes.codes_grib_multi_support_reset_file(file)
                 eccodes.codes_grib_multi_support_off()
 
-    def _add(self, message: "_Message", found: dict[_Series, dict[int, _Field]]) -> None:
+    def _add(self, message: "_Message", position: tuple[int, int], found: dict[_Series, dict[int, _Field]]) -> None:
         name = message.text("shortName")
         product = message.text("marsClass")
         is_reanalysis = product in (_ERA5, _ERA5_LAND)
@@ -134,7 +137,7 @@ class GribFile:
             is_reanalysis and message.text("expver") == _PRELIMINARY_EXPVER,
         )
         start = _rain_start(message, product, run, hour) if name == "tp" else hour
-        field = _Field(message.number("offset"), start, int(message.text("number") or 0))
+        field = _Field(position, start, int(message.text("number") or 0))
         earlier = found[series].get(hour)
         if earlier and earlier.member != field.member:
             raise FotiaError(f"{self._label} holds several members of an ensemble. Download one.")
@@ -222,12 +225,12 @@ def _rain_start(message: _Message, product: str, run: int, hour: int) -> int:
 
 def _described(series: _Series, fields: dict[int, _Field]) -> dict[str, Any]:
     hours = sorted(fields)
-    place = {"offsets": [fields[hour].offset for hour in hours]}
+    place = {"positions": [fields[hour].position for hour in hours]}
     return {
         "quantity": _QUANTITIES[series.short_name],
         "grid": grid_key(_layout(series.geometry).grid),
         "hours": packed(np.array(hours)),
-        "place": place | {"short_name": series.short_name, "unit": series.unit, "geometry": series.geometry},
+        "place": place | {"unit": series.unit, "geometry": series.geometry},
         "run": series.run,
         "reanalysis": series.run is None,
         "preliminary": series.preliminary,

@@ -149,7 +149,7 @@ class NetcdfFile:
             return {"starts": starts.tolist(), "hours": packed(ends), "place": ["tp", selection, lag]}
         what = f"tp in {self._label}"
         slabs = ((track.hours[part], converted(track.read(part), track.unit, "m", what)) for part in track.slabs(steps))
-        return {"signs": rain_conventions.signs_in(slabs).tolist()}
+        return rain_conventions.evidence_in(slabs)
 
 
 class _Track:

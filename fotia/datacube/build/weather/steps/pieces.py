@@ -49,6 +49,8 @@ class Piece:
     # For rain, the hour since which each step has summed it. If the file does not say, its values give `signs`.
     starts: np.ndarray | None = None
     signs: list[list[int]] | None = None
+    # A single step gives none alone, so it keeps some of its values, in metres, to set beside its neighbours'.
+    sample: list[float] | None = None
     # These are settled along with the source's other files.
     convention: str | None = None
     standing: Standing = Standing(True, True, 0, 0, 0)

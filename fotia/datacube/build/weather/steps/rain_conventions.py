@@ -4,7 +4,10 @@ A running total can fall only where its convention restarts it, and must fall th
 test a convention both ways: by falls that it forbids, and by totals that outlast its restarts.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -35,17 +38,22 @@ _FALLS, _RISES, _HOLDS, _STAYS, _STAYS_VARIED = range(5)
 _DECISIVE_HOURS = 6
 # Any hour long before a file's first, for a total whose start is not known.
 _LONG_AGO = 1000
+_SAMPLE_CELLS = 200
 
 
-def signs_in(slabs: Iterable[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """From slabs of hours and their values in metres. It stops reading once they cannot be a running total."""
+def evidence_in(slabs: Iterable[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
+    """A piece's `signs` and `sample`, from slabs of hours and their values in metres."""
     signs = np.zeros((5, 24), int)
     for hours, values in slabs:
+        if len(hours) == 1:
+            spaced = np.linspace(0, values.size - 1, min(values.size, _SAMPLE_CELLS)).astype(int)
+            return {"signs": signs.tolist(), "sample": np.nan_to_num(values.ravel()[spaced]).tolist()}
         for step in np.flatnonzero(np.diff(hours) <= LONGEST_STEP):
             signs[:, hours[step] % 24] += _signs_of_step(values[step], values[step + 1])
+        # It is no running total, so there is nothing more to learn.
         if signs[_FALLS, ~_RESTARTS["every-3h"]].any():
             break
-    return signs
+    return {"signs": signs.tolist()}
 
 
 def settle(pieces: Sequence[Piece], setting: str | None) -> None:
@@ -53,7 +61,7 @@ def settle(pieces: Sequence[Piece], setting: str | None) -> None:
     unstated = [piece for piece in pieces if piece.starts is None]
     if not unstated:
         return
-    signs = np.array([piece.signs for piece in unstated])
+    signs = np.array([piece.signs for piece in unstated]) + _signs_between(unstated)
     pooled = signs.sum(axis=0)
     # In one file, rain that only rises may be a storm's beginning. It cannot be in all of them.
     wrong = {name: _contradicted(name, signs, is_pooled=False) for name in _PERIODS}
@@ -63,11 +71,28 @@ def settle(pieces: Sequence[Piece], setting: str | None) -> None:
         falls = pooled[_FALLS, ~_RESTARTS[setting]].any()
         symptom = "falls where a running total cannot" if falls else "accumulates for longer"
         raise FotiaError(f"tp in {listed(blamed, 2)} is not `{setting}`: it {symptom}. {_advice(credible, unstated)}")
-    if setting is None and not _amount_to_the_same(credible, unstated, pooled):
+    if setting is None and not pooled.any() and all(piece.hours.size > 1 for piece in unstated):
+        # There is no rain, and this convention takes steps of any length.
+        setting = "per-step"
+    if setting is None and not _amount_to_the_same(credible, unstated):
         raise FotiaError(f"{listed(unstated, 2)} does not say what its tp sums. {_advice(credible, unstated)}")
     for piece in unstated:
         piece.convention = setting or credible[0]
         piece.starts = _starts(piece, piece.convention)
+
+
+def _signs_between(pieces: list[Piece]) -> np.ndarray:
+    """For each piece of a single step, the signs of the step to the next such piece of its run."""
+    signs = np.zeros((len(pieces), 5, 24), int)
+    series = defaultdict(list)
+    for number, piece in enumerate(pieces):
+        if piece.sample:
+            series[piece.run, piece.preliminary, piece.grid].append((int(piece.hours[0]), number, piece.sample))
+    for steps in series.values():
+        for (hour, number, before), (next_hour, _, after) in pairwise(sorted(steps)):
+            if 0 < next_hour - hour <= LONGEST_STEP:
+                signs[number, :, hour % 24] = _signs_of_step(np.array(before), np.array(after))
+    return signs
 
 
 def _signs_of_step(before: np.ndarray, after: np.ndarray) -> list[bool]:
@@ -87,7 +112,7 @@ def _contradicted(name: str, signs: np.ndarray, is_pooled: bool) -> np.ndarray:
     period = _PERIODS[name]
     outlasting = period * (signs[:, _STAYS] + 2 * signs[:, _STAYS_VARIED])
     if is_pooled:
-        outlasting = np.maximum(outlasting, max(1, period // 3) * signs[:, _HOLDS])
+        outlasting = np.maximum(outlasting, period * signs[:, _HOLDS])
     contradicted = signs[:, _FALLS, ~restarts].any(axis=1)
     # Rain that never changes shows nothing.
     rises = signs[:, _RISES].any(axis=1)
@@ -98,10 +123,9 @@ def _contradicted(name: str, signs: np.ndarray, is_pooled: bool) -> np.ndarray:
     return contradicted
 
 
-def _amount_to_the_same(conventions: list[str], pieces: list[Piece], pooled: np.ndarray) -> bool:
-    is_dry = not pooled.any() and all(piece.hours.size > 1 for piece in pieces)
-    if is_dry or not conventions:
-        return bool(conventions)
+def _amount_to_the_same(conventions: list[str], pieces: list[Piece]) -> bool:
+    if not conventions:
+        return False
     first, *others = conventions
     return all(np.array_equal(_starts(piece, first), _starts(piece, other)) for other in others for piece in pieces)
 

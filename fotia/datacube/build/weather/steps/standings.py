@@ -6,6 +6,9 @@ from collections.abc import Mapping
 from fotia.datacube.build.weather.settings import Weather, WeatherFiles
 from fotia.datacube.build.weather.steps.pieces import Piece, Standing
 
+# A time of saving that lies further back was set by a tool, and says nothing.
+_LONGEST_LEAD_HOURS = 50 * 24
+
 
 def settle(settings: Weather, pieces_by_rank: Mapping[int, list[Piece]]) -> set[int]:
     """Give each piece its standing. Returns the ranks of the sources that hold forecasts alone."""
@@ -35,7 +38,10 @@ def _may_be_forecast(piece: Piece) -> bool:
 
 def _shows_forecast(piece: Piece) -> bool:
     """It names its run, or was saved before its last hour."""
-    return _may_be_forecast(piece) and (piece.run is not None or piece.saved < 3600 * piece.hours[-1])
+    saved_hour = piece.saved / 3600
+    if piece.hours[0] - _LONGEST_LEAD_HOURS < saved_hour < piece.hours[-1]:
+        return True
+    return _may_be_forecast(piece) and piece.run is not None
 
 
 def _runs(forecasts: set[Piece]) -> dict[Piece, int]:

@@ -10,6 +10,8 @@ from fotia.datacube.build.weather.steps.pieces import LONGEST_STEP, Piece
 from fotia.datacube.build.weather.steps.rain_conventions import ROUNDING
 
 NONE = -1
+# In metres. Each GRIB message is packed on its own, the more coarsely the more rain has fallen anywhere.
+_GRIB_ROUNDING = 0.003
 
 # The layers of these pieces at these hours.
 ReadSteps = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -82,7 +84,8 @@ class Totals(Timeline):
         rain, earlier = _read_once(pieces, np.array([ends, starts]), read)
         rain -= earlier
         for step in np.flatnonzero((rain < -ROUNDING).any(axis=(1, 2))):
-            self._refuse_fall(*(self._all.get(number) for number in pieces[:, step]))
+            later, before = pieces[:, step]
+            _refuse_fall(-np.nanmin(rain[step]), self._all[later], self._all.get(before))
         return np.maximum(rain, 0) / (ends - starts).astype(np.float32)[:, None, None]
 
     def _series(self) -> Iterator[list[int]]:
@@ -112,13 +115,14 @@ class Totals(Timeline):
         self.pieces[:, hours - self._first] = owners[chosen], earlier_owners[chosen]
         self._hours[:, hours - self._first] = ends[chosen], begins[chosen]
 
-    @staticmethod
-    def _refuse_fall(piece: Piece | None, earlier: Piece | None) -> None:
-        """Two versions of the weather may disagree where they meet. One version may not."""
-        assert piece
-        if earlier in (piece, None) or piece.hours.size == 1 and earlier and earlier.standing == piece.standing:
-            stated = f"`{piece.convention}`" if piece.convention else "the running total that the file says it is"
-            raise FotiaError(f"tp in {piece} falls, so it is not {stated}.")
+
+def _refuse_fall(metres: float, piece: Piece, earlier: Piece | None) -> None:
+    """Two versions of the weather may disagree where they meet. One version may not."""
+    is_one_version = earlier is None or earlier is piece or piece.hours.size == 1 and earlier.standing == piece.standing
+    if is_one_version and piece.convention:
+        raise FotiaError(f"tp in {piece} falls, so it is not `{piece.convention}`.")
+    if is_one_version and metres > _GRIB_ROUNDING:
+        raise FotiaError(f"tp in {piece} falls, so it is not the running total that the file says it is.")
 
 
 def _hours_after(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
