@@ -204,7 +204,8 @@ def test_a_cube_of_format_2_keeps_its_days_and_its_spin_up(stored_format, settin
     save(steps("2024-07-02 08:00", 24, west=-121), tmp_path / "era5.nc")
     changes = append_cube(settings_of(grid=None, weather=sources("era5.nc")), cube)
     assert (changes.added, changes.replaced) == ([day(2)], {})
-    np.testing.assert_allclose(by_day(cube, "dc"), 15 + 8.537 * np.array([3, 4]), atol=0.01)
+    # At 300 K the code gains 8.237 on a dry day of June, of which it was spun up on two, and 8.537 in July.
+    np.testing.assert_allclose(by_day(cube, "dc"), 15 + 2 * 8.237 + 8.537 * np.array([1, 2]), atol=0.01)
 
 
 def test_the_commands_take_their_sources_from_the_project_file(run, settings, providers, tmp_path):

@@ -41,6 +41,7 @@ _LONG_NAMES = {
     "fwi": "Fire Weather Index",
 }
 _DAY = timedelta(1)
+_NOTHING = np.array(np.nan, np.float32)
 _LONGEST_SPIN_UP = 366
 # The Drought Code, which has the longest memory, has a time lag of 52 days.
 _DAYS_TO_SETTLE = 60
@@ -101,7 +102,7 @@ class FireWeatherSource:
         days = [*self._spin_ups.get(day, []), day]
         before = days[0] - _DAY
         has_yesterday = before in self.offers
-        carried = [read(name, before) if has_yesterday else np.float32(np.nan) for name in Codes._fields]
+        carried = [read(name, before) if has_yesterday else _NOTHING for name in Codes._fields]
         read_weather = self._with_files(read) if len(days) > 1 else read
         for one in days:
             today = self._step(one, carried, read_weather, has_yesterday)
@@ -174,7 +175,7 @@ class FireWeatherSource:
             return files.some_layers(day, read, self._names)
 
         def read_any(name: str, day: date) -> np.ndarray:
-            return read(name, day) if day in self.offers else from_files(day).get(name, np.array(np.nan, np.float32))
+            return read(name, day) if day in self.offers else from_files(day).get(name, _NOTHING)
 
         return read_any
 
@@ -203,7 +204,7 @@ class FireWeatherSource:
         """Of the 24 hours to noon."""
         inputs = self._inputs
         whole_rain = [name for name in _WHOLE_RAIN if name in self._names and name != inputs.rain]
-        rain = millimetres(inputs.rain, day) if inputs.rain in self._names else np.array(np.nan)
+        rain = millimetres(inputs.rain, day) if inputs.rain in self._names else _NOTHING
         if np.isnan(rain).all():
             wholes = (millimetres(name, day) for name in whole_rain)
             return next((whole for whole in wholes if not np.isnan(whole).all()), rain)

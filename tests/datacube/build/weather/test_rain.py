@@ -43,7 +43,7 @@ def test_one_storm_shows_a_running_total_but_not_which():
     storm = np.r_[np.zeros(14), np.full(8, 0.001), np.zeros(3)]
     assert settled(storm, "hourly") == "hourly"
     for setting in "hourly", None:
-        with pytest.raises(FotiaError, match="Set `rain` to .*since-midnight or since-start"):
+        with pytest.raises(FotiaError, match="Set `rain` to every-12h or since-midnight or since-start"):
             settled(storm.cumsum(), setting)
 
 

@@ -39,7 +39,7 @@ class NetcdfFile:
             self._dataset.close()
 
     def describe(self) -> list[dict[str, Any]]:
-        described = []
+        described: list[dict[str, Any]] = []
         for name in filter(self._dataset.data_vars.__contains__, _QUANTITIES):
             with explaining(f"Cannot use {self._label}", ValueError, RuntimeError):
                 for selection in self._selections(name):

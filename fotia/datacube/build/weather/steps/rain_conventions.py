@@ -34,8 +34,8 @@ _WET = 5e-5
 # The rows of the signs: how many steps from each hour of the day had rain that
 #   fell somewhere; rose somewhere; lessened nowhere; stayed exactly the same; did so at several depths.
 _FALLS, _RISES, _HOLDS, _STAYS, _STAYS_VARIED = range(5)
-# Rain that outlasts restarts for this many hours is a running total.
-_DECISIVE_HOURS = 6
+# Rain that outlasts hourly restarts this many times is a running total. Rarer restarts count for more.
+_DECISIVE = 6
 # Any hour long before a file's first, for a total whose start is not known.
 _LONG_AGO = 1000
 _SAMPLE_CELLS = 200
@@ -62,23 +62,30 @@ def settle(pieces: Sequence[Piece], setting: str | None) -> None:
     if not unstated:
         return
     signs = np.array([piece.signs for piece in unstated]) + _signs_between(unstated)
-    pooled = signs.sum(axis=0)
+    pooled = signs.sum(axis=0, keepdims=True)
     # In one file, rain that only rises may be a storm's beginning. It cannot be in all of them.
-    wrong = {name: _contradicted(name, signs, is_pooled=False) for name in _PERIODS}
-    credible = [name for name in _PERIODS if not (wrong[name].any() or _contradicted(name, pooled[None], True)[0])]
+    wrong = {name: _contradicted(name, signs, _outlasting(name, signs)) for name in _PERIODS}
+    credible = [
+        name
+        for name in _PERIODS
+        if not wrong[name].any() and not _contradicted(name, pooled, _outlasting(name, pooled, rising=True)).any()
+    ]
     if setting and setting not in credible:
         blamed = [piece for piece, is_wrong in zip(unstated, wrong[setting], strict=True) if is_wrong] or unstated
-        falls = pooled[_FALLS, ~_RESTARTS[setting]].any()
+        falls = pooled[0, _FALLS, ~_RESTARTS[setting]].any()
         symptom = "falls where a running total cannot" if falls else "accumulates for longer"
-        raise FotiaError(f"tp in {listed(blamed, 2)} is not `{setting}`: it {symptom}. {_advice(credible, unstated)}")
-    if setting is None and not pooled.any() and all(piece.hours.size > 1 for piece in unstated):
+        advice = _advice(credible, unstated, pooled)
+        raise FotiaError(f"tp in {listed(blamed, 2)} is not `{setting}`: it {symptom}. {advice}")
+    if setting is None and not pooled.any() and sum(piece.hours.size for piece in unstated) > len(unstated):
         # There is no rain, and this convention takes steps of any length.
         setting = "per-step"
-    if setting is None and not _amount_to_the_same(credible, unstated):
-        raise FotiaError(f"{listed(unstated, 2)} does not say what its tp sums. {_advice(credible, unstated)}")
-    for piece in unstated:
+    readings = [_starts(unstated, name) for name in ([setting] if setting else credible)]
+    if len({np.concatenate(reading).tobytes() for reading in readings}) != 1:
+        advice = _advice(credible, unstated, pooled)
+        raise FotiaError(f"{listed(unstated, 2)} does not say what its tp sums. {advice}")
+    for piece, starts in zip(unstated, readings[0], strict=True):
         piece.convention = setting or credible[0]
-        piece.starts = _starts(piece, piece.convention)
+        piece.starts = starts
 
 
 def _signs_between(pieces: list[Piece]) -> np.ndarray:
@@ -95,7 +102,7 @@ def _signs_between(pieces: list[Piece]) -> np.ndarray:
     return signs
 
 
-def _signs_of_step(before: np.ndarray, after: np.ndarray) -> list[bool]:
+def _signs_of_step(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     drop = before - after
     wet = before > _WET
     falls = (drop > np.clip(before / 2, _NOISE, ROUNDING)).any()
@@ -103,48 +110,64 @@ def _signs_of_step(before: np.ndarray, after: np.ndarray) -> list[bool]:
     # Totals that were decoded from GRIB wobble in their last digits.
     same = before[wet & (np.abs(drop) <= before / 10_000)] if holds else before[:0]
     stays = holds and 2 * same.size >= wet.sum()
-    return [falls, (drop < -_NOISE).any(), holds, stays, stays and np.unique(same).size > 2]
+    return np.array([falls, (drop < -_NOISE).any(), holds, stays, stays and np.unique(same).size > 2])
 
 
-def _contradicted(name: str, signs: np.ndarray, is_pooled: bool) -> np.ndarray:
-    """For each of several signs."""
-    restarts = _RESTARTS[name]
+def _outlasting(name: str, signs: np.ndarray, rising: bool = False) -> np.ndarray:
+    """For each of several signs and each hour, how strongly the rain seems to outlast a restart then.
+
+    A total that is `rising` counts for less than one that stays, since the next bucket may well start fuller.
+    """
     period = _PERIODS[name]
-    outlasting = period * (signs[:, _STAYS] + 2 * signs[:, _STAYS_VARIED])
-    if is_pooled:
-        outlasting = np.maximum(outlasting, period * signs[:, _HOLDS])
-    contradicted = signs[:, _FALLS, ~restarts].any(axis=1)
+    staying = period * (signs[:, _STAYS] + 2 * signs[:, _STAYS_VARIED])
+    weight = _DECISIVE if name == "since-midnight" else min(period, _DECISIVE // 2)
+    return np.maximum(staying, weight * signs[:, _HOLDS]) if rising else staying
+
+
+def _contradicted(name: str, signs: np.ndarray, outlasting: np.ndarray) -> np.ndarray:
+    """For each of several signs: it forbids a fall, or one with fewer restarts fits and its others are outlasted."""
+    restarts = _RESTARTS[name]
+    contradicted = np.asarray(signs[:, _FALLS, ~restarts].any(axis=1))
     # Rain that never changes shows nothing.
     rises = signs[:, _RISES].any(axis=1)
     for fewer in _RESTARTS.values():
-        if (disputed := restarts & ~fewer).any():
-            fits = ~signs[:, _FALLS, ~fewer].any(axis=1)
-            contradicted |= rises & fits & (outlasting[:, disputed].sum(axis=1) >= _DECISIVE_HOURS)
+        fits = ~signs[:, _FALLS, ~fewer].any(axis=1)
+        contradicted |= rises & fits & (outlasting[:, restarts & ~fewer].sum(axis=1) >= _DECISIVE)
     return contradicted
 
 
-def _amount_to_the_same(conventions: list[str], pieces: list[Piece]) -> bool:
-    if not conventions:
-        return False
-    first, *others = conventions
-    return all(np.array_equal(_starts(piece, first), _starts(piece, other)) for other in others for piece in pieces)
-
-
-def _advice(credible: list[str], pieces: list[Piece]) -> str:
+def _advice(credible: list[str], pieces: list[Piece], pooled: np.ndarray) -> str:
     if not credible:
         return "No one setting of `rain` fits all these files, so give each product a source of its own."
-    is_hourly = all((np.diff(piece.hours) == 1).all() for piece in pieces)
-    choices = [name for name in credible if not (name == "per-step" and is_hourly and "hourly" in credible)]
-    return f"Set `rain` to {' or '.join(choices)}, which its values allow."
+    # A doubt that is too slight to refuse a setting is enough not to recommend it.
+    choices = [name for name in credible if not _contradicted(name, pooled, _DECISIVE * pooled[:, _HOLDS]).any()]
+    if "hourly" in choices and all((np.diff(piece.hours) == 1).all() for piece in pieces):
+        choices = [name for name in choices if name != "per-step"]
+    return f"Set `rain` to {' or '.join(choices or credible)}, which its values allow."
 
 
-def _starts(piece: Piece, convention: str) -> np.ndarray:
-    hours = piece.hours
+def _starts(pieces: list[Piece], convention: str) -> list[np.ndarray]:
     if convention == "since-start":
-        return np.full_like(hours, hours[0] - _LONG_AGO if piece.run is None else piece.run)
-    if convention == "per-step":
-        # After a missing step, a value still sums only one step.
-        steps = np.diff(hours) if hours.size > 1 else np.ones(1, int)
-        return hours - np.minimum(np.r_[steps[0], steps], np.r_[steps, steps[-1]])
-    period = _PERIODS[convention]
-    return (hours - 1) // period * period
+        runs = (piece.hours[0] - _LONG_AGO if piece.run is None else piece.run for piece in pieces)
+        return [np.full_like(piece.hours, run) for piece, run in zip(pieces, runs, strict=True)]
+    if convention != "per-step":
+        period = _PERIODS[convention]
+        return [(piece.hours - 1) // period * period for piece in pieces]
+    # A file of one step takes its length from the others of its run.
+    hours_by_run = defaultdict(list)
+    for piece in pieces:
+        hours_by_run[piece.run].append(piece.hours)
+    lengths_by_run = {run: _step_lengths(np.unique(np.concatenate(hours))) for run, hours in hours_by_run.items()}
+    starts = []
+    for piece in pieces:
+        hours, lengths = _step_lengths(piece.hours) if piece.hours.size > 1 else lengths_by_run[piece.run]
+        starts.append(piece.hours - lengths[np.searchsorted(hours, piece.hours)])
+    return starts
+
+
+def _step_lengths(hours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The hours, and the step that ends at each. After a missing step, a value still sums only one."""
+    gaps = np.diff(hours)
+    if not gaps.size:
+        return hours, np.ones_like(hours)
+    return hours, np.minimum(np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]])

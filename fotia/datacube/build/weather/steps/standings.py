@@ -49,7 +49,7 @@ def _runs(forecasts: set[Piece]) -> dict[Piece, int]:
     files = defaultdict(list)
     for piece in forecasts:
         files[piece.path].append(piece)
-    runs = {}
+    runs: dict[Piece, int] = {}
     for pieces in files.values():
         latest = min(int(pieces[0].saved // 3600), *(int(piece.hours[0]) for piece in pieces))
         runs |= {piece: latest if piece.run is None else piece.run for piece in pieces}
