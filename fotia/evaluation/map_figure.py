@@ -61,7 +61,7 @@ class Basemap:
         height, self._cell_width = cell_size(cube.grid)
         self._aspect = height / self._cell_width
         self._stride = ceil(max(cube.grid.shape) / most_pixels)
-        self.ground = ground_of(cube, day)
+        self.ground = ground_of(cube, day, districts)
         self._ground = self.ground[:: self._stride, :: self._stride]
         if districts:
             lines = [shapely.get_coordinates(ring) for ring in rings_of(district_shapes(cube.grid, districts))]

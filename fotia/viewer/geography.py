@@ -17,8 +17,8 @@ from fotia.viewer.rasters import raster
 
 # The pointer's degrees are interpolated in a mesh of this many points a side.
 _MESH_POINTS = 33
-# An outline may be off by this share of the grid's longer side, which is a pixel at eight times the first view.
-_OUTLINE_ERROR = 1 / 8000
+# An outline may be off by this share of the grid's longer side, which is a pixel at four times the first view.
+_OUTLINE_ERROR = 1 / 4000
 _ABROAD = 40
 
 

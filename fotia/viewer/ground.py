@@ -10,6 +10,7 @@ from contourpy import contour_generator
 
 from fotia.datacube.cube import NO_CLASS, Cube
 from fotia.datacube.grid import Grid, cell_metres
+from fotia.datacube.readers.districts import Districts
 
 _CORINE_SEA = 44
 _WATER = re.compile(r"(?<![a-z])(water|sea|ocean)s?(?![a-z])", re.IGNORECASE)
@@ -28,8 +29,11 @@ GROUND_COLOURS = ["#ffffff", "#d5e5f1", "#f0efec", "#c9c9c5"]
 GROUND_NAMES = ["no data", "water", "land outside the region", "land not mapped"]
 
 
-def ground_of(cube: Cube, day: date) -> np.ndarray:
-    """A (y, x) map of Ground. A cell is water only on the evidence of its land cover or its height."""
+def ground_of(cube: Cube, day: date, districts: Districts | None = None) -> np.ndarray:
+    """A (y, x) map of Ground. A cell is water only on the evidence of its land cover or its height.
+
+    The region is the profile's, or else the districts, or else all the land.
+    """
     cover = cube.land_cover(day)
     ground = np.full(cube.grid.shape, Ground.OUTSIDE, np.uint8)
     ground[np.isin(cover, _water_classes(cube))] = Ground.WATER
@@ -42,6 +46,8 @@ def ground_of(cube: Cube, day: date) -> np.ndarray:
         ground[np.isnan(height) | (uncovered & (height == 0))] = Ground.WATER
     if cube.profile.region:
         ground[cube.stack.read(cube.profile.region) > 0] = Ground.UNMAPPED
+    elif districts:
+        ground[districts.cells > 0] = Ground.UNMAPPED
     else:
         ground[ground == Ground.OUTSIDE] = Ground.UNMAPPED
     ground[cube.mask(day)] = Ground.UNMAPPED

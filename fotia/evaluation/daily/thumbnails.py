@@ -10,7 +10,7 @@ _LONGEST_SIDE = 640
 
 
 def stride_for(shape: tuple[int, ...]) -> int:
-    """A picture shows every so-many-th cell."""
+    """A picture shows one cell of each block that is so many cells a side."""
     return ceil(max(shape) / _LONGEST_SIDE)
 
 
@@ -19,8 +19,12 @@ class Painter:
 
     def __init__(self, mask: np.ndarray) -> None:
         stride = stride_for(mask.shape)
-        self._shown = mask[::stride, ::stride]
-        self._cells = (mask.cumsum().reshape(mask.shape) - 1)[::stride, ::stride][self._shown]
+        numbers = np.where(mask, mask.cumsum().reshape(mask.shape) - 1, -1)
+        # Any of the mask's cells stands for its block, so that a coast has no gaps.
+        for axis, size in enumerate(mask.shape):
+            numbers = np.maximum.reduceat(numbers, range(0, size, stride), axis)
+        self._shown = numbers >= 0
+        self._cells = numbers[self._shown]
 
     def paint(self, values: np.ndarray, limits: Sequence[float]) -> bytes:
         shown = values[self._cells]

@@ -25,16 +25,13 @@ from fotia.viewer.ground import ground_of
 from fotia.viewer.places import read_places
 from fotia.viewer.settings import Gazetteer
 
-# A third more once written into the page, which with the scripts, tables and figures stays under 25 MB.
-PICTURE_BYTES = 12_000_000
-
 
 def day_maps(evaluation: Evaluation) -> dict[str, Any]:
+    """All but the pictures, which it names by their numbers."""
     season = evaluation.season
     leader = evaluation.verdict.leader
     names = sorted(season.forecasts, key=lambda name: name != leader)
-    distinct = dict.fromkeys(day.own[name].picture for name in names for day in season.days_of(name))
-    numbers = {picture: number for number, picture in enumerate(distinct)}
+    numbers = {picture: number for number, picture in enumerate(_distinct_pictures(season))}
     measured = {(row["forecast"], row["date"].date()): row for row in evaluation.days.to_dict("records")}
     fires = _fire_records(evaluation, names)
     days = []
@@ -56,8 +53,22 @@ def day_maps(evaluation: Evaluation) -> dict[str, Any]:
         "regions": _region_results(evaluation, names),
         "firstDay": str(most_fire_first(season.days_of(leader))[0].day),
         "days": days,
-        "pictures": _within_budget(list(distinct), season.cube.grid.shape),
     }
+
+
+def day_pictures(season: Season, most_bytes: float) -> dict[str, Any]:
+    """Thinned further until they fit, written as text."""
+    pictures = _distinct_pictures(season)
+    grid_shape = season.cube.grid.shape
+    first_stride = stride = stride_for(grid_shape)
+    fitted = pictures
+    while (excess := sum(map(len, fitted)) * 4 / 3 / most_bytes) > 1 and stride < max(grid_shape):
+        stride = max(stride + 1, round(stride * sqrt(excess)))
+        kept = np.ix_(*(np.arange(0, size, stride) // first_stride for size in grid_shape))
+        fitted = [deflated(steps_of(picture, grid_shape)[kept]) for picture in pictures]
+    rows, columns = (ceil(size / stride) for size in grid_shape)
+    codes = [base64.b64encode(picture).decode() for picture in fitted]
+    return {"rows": rows, "columns": columns, "stride": stride, "codes": codes}
 
 
 def most_fire_first(days: list[ScoredDay]) -> list[ScoredDay]:
@@ -73,7 +84,7 @@ def _geography(season: Season) -> dict[str, Any]:
         districts = Districts.read(Zones(file=settings.regions, field=settings.region_field), grid)
     if settings.places:
         places = read_places(Gazetteer(file=settings.places), grid)
-    return geography(grid, ground_of(season.cube, season.days[-1].day), districts, places)
+    return geography(grid, ground_of(season.cube, season.days[-1].day, districts), districts, places)
 
 
 def _colour_key(forecast: Forecast) -> dict[str, Any]:
@@ -90,17 +101,8 @@ def _colour_key(forecast: Forecast) -> dict[str, Any]:
     }
 
 
-def _within_budget(pictures: list[bytes], grid_shape: tuple[int, int]) -> dict[str, Any]:
-    """Thinned further until they fit."""
-    first_stride = stride = stride_for(grid_shape)
-    fitted = pictures
-    while (excess := sum(map(len, fitted)) / PICTURE_BYTES) > 1 and stride < max(grid_shape):
-        stride = ceil(stride * sqrt(excess))
-        kept = np.ix_(*(np.arange(0, size, stride) // first_stride for size in grid_shape))
-        fitted = [deflated(steps_of(picture, grid_shape)[kept]) for picture in pictures]
-    rows, columns = (ceil(size / stride) for size in grid_shape)
-    codes = [base64.b64encode(picture).decode() for picture in fitted]
-    return {"rows": rows, "columns": columns, "stride": stride, "codes": codes}
+def _distinct_pictures(season: Season) -> list[bytes]:
+    return list(dict.fromkeys(day.own[name].picture for name in season.forecasts for day in season.days_of(name)))
 
 
 def _fire_shapes(day: ScoredDay) -> list[dict[str, Any]]:

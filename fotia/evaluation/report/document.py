@@ -1,6 +1,7 @@
 """The report: one HTML file that opens offline, and holds its tables' CSV files too."""
 
 import base64
+import json
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,11 +10,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fotia.base.spreadsheet import csv_bytes
 from fotia.evaluation.report.blocks import Section, Table
-from fotia.evaluation.report.day_maps import day_maps
+from fotia.evaluation.report.day_maps import day_maps, day_pictures
 from fotia.evaluation.report.tabulation import shown
 from fotia.evaluation.season.results import Evaluation
 from fotia.viewer import assets
 from fotia.viewer.rasters import packed
+
+# The day pictures get what the rest leaves.
+MOST_BYTES = 24_500_000
+_LEAST_PICTURE_BYTES = 2_000_000
+_PICTURES = "PICTURES GO HERE"
 
 
 def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mapping[str, bytes]) -> str:
@@ -25,7 +31,7 @@ def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mappi
     environment.filters["shown"] = partial(shown, evaluation=evaluation)
     tables = [block.source or block.name for part in sections for block in part.blocks if isinstance(block, Table)]
     files = {name: evaluation.tables[name] for name in dict.fromkeys([*tables, "fires"])} | {"days": evaluation.days}
-    return environment.get_template("report.html").render(
+    page = environment.get_template("report.html").render(
         top=sections[0],
         sections=sections[1:],
         finding=evaluation.verdict.finding,
@@ -36,6 +42,10 @@ def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mappi
         figures={name: base64.b64encode(png).decode() for name, png in pngs.items()},
         files={name: packed(csv_bytes(table)) for name, table in files.items()},
         day_maps=day_maps(evaluation),
+        pictures=_PICTURES,
         viewer_script=assets.script(),
         viewer_styles=assets.styles(),
     )
+    room = max(MOST_BYTES - len(page.encode()), _LEAST_PICTURE_BYTES)
+    before, _, after = page.rpartition(_PICTURES)
+    return before + json.dumps(day_pictures(season, room)) + after

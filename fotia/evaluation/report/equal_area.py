@@ -38,21 +38,22 @@ def _share_tables(evaluation: Evaluation, name: str, budget: Budget) -> list[Tab
     covered = f"on the {common['days']:,} days that every forecast covers"
     by_fire = {key: column for key, column in whole.columns.items() if "per_fire" in key}
     by_pixel = {key: column for key, column in whole.columns.items() if key not in by_fire}
-    return [
-        replace(
-            whole,
-            name=f"{name}_fires",
-            title=f"Fires in {_TOP[budget]} share of the land",
-            about=f"{common['fires']:,} fires, {covered}. Each counts once, by the share of its pixels that lie there.",
-            columns=FORECAST | by_fire,
-        ),
-        replace(
-            whole,
-            title=f"Fire pixels in {_TOP[budget]} share of the land",
-            about=f"{common['fire_pixels']:,} fire pixels, {covered}. One large fire can decide these.",
-            columns=by_pixel,
-        ),
-    ]
+    fires = replace(
+        whole,
+        name=f"{name}_fires",
+        title=f"Fires in {_TOP[budget]} share of the land",
+        about=f"{common['fires']:,} fires, {covered}. Each counts once, by the share of its pixels that lie there.",
+        columns=FORECAST | by_fire,
+    )
+    if common["fires"] == common["fire_pixels"]:
+        return [replace(fires, about=f"{common['fires']:,} fires, {covered}. Each is a single fire pixel.")]
+    pixels = replace(
+        whole,
+        title=f"Fire pixels in {_TOP[budget]} share of the land",
+        about=f"{common['fire_pixels']:,} fire pixels, {covered}. One large fire can decide these.",
+        columns=by_pixel,
+    )
+    return [fires, pixels]
 
 
 def _pair_table(evaluation: Evaluation, name: str, budget: Budget) -> Table:

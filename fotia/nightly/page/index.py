@@ -42,7 +42,8 @@ def write_page(
     languages = read_languages(settings.language)
     addresses = write_day_files(archive, cube, today)
     own_scripts = "\n".join((_WEB / name).read_text("utf-8") for name in _SCRIPTS)
-    land = geography(cube.grid, ground_of(cube, clock.first_coming), region.districts, region.places)
+    ground = ground_of(cube, clock.first_coming, region.districts)
+    land = geography(cube.grid, ground, region.districts, region.places)
     scripts = [
         write_script(folder, "viewer.js", f"{assets.script()}\n{own_scripts}"),
         write_script(folder, "geography.js", call("Page.start", land)),

@@ -24,7 +24,9 @@ Fotia.MapViewer = class {
 
   async start() {
     this.ground = await Fotia.unpackRaster(this.geography.ground);
-    await Promise.all([this.canvas.start(this.ground), this.followAddress(true)]);
+    // The day first, so that the map is drawn only once.
+    await this.followAddress(true);
+    await this.canvas.start(this.ground);
     addEventListener("hashchange", () => this.followAddress(false));
     await this.canvas.drawn();
     performance.mark("map-drawn");
@@ -85,12 +87,13 @@ Fotia.MapViewer = class {
       return values?.length === count && values.every(Number.isFinite) ? values : null;
     };
     const [x, y, zoom] = numbers("view", 3) ?? [];
+    const cell = numbers("cell", 2);
     const state = {
       day: day ?? this.host.firstDay,
       layer: given.get("layer") ?? this.state.layer,
       district: given.get("district"),
       fire: given.get("fire"),
-      cell: numbers("cell", 2),
+      cell: cell && this.isOnGrid(...cell) ? cell.map(Math.floor) : null,
     };
     this.addressIsOwn = false;
     if (!(await this.show(state))) return;
@@ -207,12 +210,12 @@ Fotia.MapViewer = class {
     ];
     const parts = [];
     const chosenFire = this.fireWithId(fire);
-    if (chosenFire) parts.push(part(chosenFire.title, this.degrees(chosenFire.x, chosenFire.y), chosenFire.facts));
+    if (chosenFire) parts.push(part(chosenFire.title, this.whereabouts(chosenFire.x, chosenFire.y), chosenFire.facts));
     if (cell && scene) {
       const [x, y] = cell.map((edge) => edge + 0.5);
       const facts = scene.cellFacts((key) => (scene.rasters[key] ? Fotia.codeAt(scene.rasters[key], x, y) : 0));
       const title = facts.length ? words.this_cell : words.not_mapped;
-      parts.push(part(title, [this.nearestPlace(x, y), this.degrees(x, y)].filter(Boolean).join(" · "), facts));
+      parts.push(part(title, this.whereabouts(x, y), facts));
     }
     if (this.districtNamed(district) && scene) parts.push(part(district, words.district, scene.districtFacts(district)));
     Fotia.setChildren(this.details, parts.length ? parts : element("p", { class: "viewer-hint" }, words.hint));
@@ -268,15 +271,18 @@ Fotia.MapViewer = class {
 
   // Where things are
 
+  isOnGrid(x, y) {
+    return x >= 0 && x < this.geography.columns && y >= 0 && y < this.geography.rows;
+  }
+
   selectionAt(x, y) {
-    const { columns, rows, aspect } = this.geography;
+    const { aspect } = this.geography;
     const { scale } = this.canvas;
     const pixelsTo = (fire) => Math.hypot(fire.x - x, (fire.y - y) * aspect) * scale;
     const nearestFirst = (this.scene?.fires ?? []).toSorted((a, b) => pixelsTo(a) - pixelsTo(b));
     const fire = nearestFirst.find((fire) => pixelsTo(fire) <= Fotia.MapViewer.REACH_OF_A_FIRE || Fotia.encloses(fire.rings, x, y));
-    const isOnGrid = x >= 0 && x < columns && y >= 0 && y < rows;
     return {
-      cell: isOnGrid ? [Math.floor(x), Math.floor(y)] : null,
+      cell: this.isOnGrid(x, y) ? [Math.floor(x), Math.floor(y)] : null,
       district: this.districtAt(x, y)?.name ?? null,
       fire: fire?.id ?? null,
     };
@@ -307,6 +313,10 @@ Fotia.MapViewer = class {
   // Where polygons overlap the last wins, as it does in the tables.
   districtAt(x, y) {
     return this.geography.districts.findLast((district) => Fotia.encloses(district.rings, x, y));
+  }
+
+  whereabouts(x, y) {
+    return [this.nearestPlace(x, y), this.degrees(x, y)].filter(Boolean).join(" · ");
   }
 
   // In words, with its distance.

@@ -2,6 +2,7 @@ import base64
 import json
 import shutil
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,17 @@ import pytest
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from fotia import FotiaError
+from fotia import FotiaError, open_cube
+from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.report import day_maps, figure_files
+from fotia.evaluation.report.contents import sections_of
 from fotia.evaluation.report.figure_files import draw_figures
+from fotia.evaluation.report.tabulation import shown
+from fotia.evaluation.season.results import summarise
+from fotia.evaluation.season.scored import score_season
 from fotia.workflows.evaluate import evaluate
-from tests.evaluation.cases import cube_of, daily, season
+from fotia.workflows.model_forecast import as_seeds
+from tests.evaluation.cases import PROFILE, cube_of, daily, dataset_of, season
 from tests.viewer.browsing import PHONE, barriers, chromium, details, opened
 
 ODD_NAME = "=$x_{$ </script><img src=x onerror=alert(1)>"
@@ -94,20 +101,20 @@ def test_regions_are_counted_and_their_names_stay_text(written):
     assert sorted(marked) == ["by_region.csv", "fires.csv", "missed_fires.csv"]
 
 
-def test_pictures_show_the_map_and_shrink_to_their_budget(written, monkeypatch):
+def test_pictures_show_the_map_and_shrink_to_their_budget(written):
     result, _, _, scores = written
     steps = 1 + np.digitize(scores[0], np.float32(np.arange(1, 10) / 10))
     steps[:, :4] = 0
 
-    def pictures():
-        made = day_maps.day_maps(result)["pictures"]
+    def pictures(most_bytes):
+        made = day_maps.day_pictures(result.season, most_bytes)
         packed = [base64.b64decode(codes) for codes in made["codes"]]
         first = np.frombuffer(zlib.decompress(packed[0]), np.uint8).reshape(made["rows"], made["columns"])
         np.testing.assert_array_equal(first, steps[:: made["stride"], :: made["stride"]])
-        return sum(map(len, packed))
+        return sum(map(len, made["codes"]))
 
-    monkeypatch.setattr(day_maps, "PICTURE_BYTES", pictures() // 2)
-    assert pictures() <= day_maps.PICTURE_BYTES
+    half = pictures(10**6) // 2
+    assert pictures(half) <= half
 
 
 def test_figures_from_python_carry_what_a_paper_needs():
@@ -130,6 +137,27 @@ def test_figures_from_python_carry_what_a_paper_needs():
     assert len(lines) > 4 and len({line.get_color() for line in lines}) == 1
     with pytest.raises(FotiaError, match="no figure spread. It has verdict"):
         draw_figures(result, "spread")
+
+
+def test_seeds_and_years_are_shown_one_by_one():
+    fires, cover, scores = season(12)
+    noise = np.random.default_rng(1).random(scores.shape)
+    time = [*pd.date_range("2020-07-01", periods=6), *pd.date_range("2021-07-01", periods=6)]
+    cube = open_cube(dataset_of(fires, cover).assign_coords(time=time), PROFILE)
+    maps = {f"{share}": daily((1 - share) * scores + share * noise).assign_coords(time=time) for share in (0, 0.5, 0.9)}
+    alone = evaluate(cube, maps=maps, season=[2020, 2021], baselines=False)
+    seeds = as_seeds([replace(run, name="recipe", kind="model") for run in alone.season.asked])
+    result = summarise(score_season(cube, seeds, alone.season.wanted, alone.season.settings, Cache(None)))
+
+    figures = draw_figures(result, ["seeds", "seasons"])
+    caught = [own["recall_per_fire_at_area/10"].value for own in alone.measures.values()]
+    assert figures["seeds"].axes[0].lines[0].get_xdata() == pytest.approx(caught)
+    second_year = evaluate(cube, maps=maps, season=2021, baselines=False).measures["0"]["recall_per_fire_at_area/10"]
+    assert figures["seasons"].axes[0].lines[0].get_ydata()[1] == pytest.approx(second_year.value)
+    (repeats,) = (section for section in sections_of(result) if section.anchor == "repeats")
+    row = shown(repeats.blocks[1], result).rows[0]
+    assert [cell.text for cell in row.cells[:3]] == ["recipe (average of 3 seeds)", "Fires in the day's top 10%", "3"]
+    assert row.cells[3].value == pytest.approx(np.mean(caught))
 
 
 @pytest.mark.parametrize(("burning", "formats"), [(False, ["pdf", "svg"]), (True, ["png"])])

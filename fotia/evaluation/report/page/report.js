@@ -1,6 +1,7 @@
 const { element } = Fotia;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("day-maps").textContent);
+const pictures = JSON.parse(byId("pictures").textContent);
 const WORDS = {
   layer: "Forecast",
   search: "Find a region or a place",
@@ -12,7 +13,7 @@ const WORDS = {
   details: "Details",
   hint: "Point at a cell or a fire to see each forecast there.",
   no_map: "This day was not scored.",
-  this_cell: "This cell",
+  this_cell: pictures.stride > 1 ? "At or beside this cell" : "This cell",
   not_mapped: "Not scored",
   district: "Region",
   near: "{km} km from {place}",
@@ -53,7 +54,7 @@ function resultText([outcome, rank]) {
 
 function fireOf(fire) {
   const results = data.forecasts.map((forecast, place) => [forecast.title, resultText(fire.results[place])]);
-  const about = [["Fire pixels", fire.pixels.toLocaleString("en")], [data.sizeHeading, fire.size.toLocaleString("en")], ["Land cover", fire.cover]];
+  const about = [["Fire pixels", fire.pixels.toLocaleString("en")], [data.sizeHeading, fire.size.toLocaleString("en")], ["Region", fire.region], ["Land cover", fire.cover]];
   const colour = (layer) => {
     const [outcome] = fire.results[data.forecasts.findIndex(({ name }) => name === layer)];
     return OUTCOME_COLOURS[outcome] ?? NOT_SCORED;
@@ -74,7 +75,7 @@ function scene(date) {
   const rasters = {};
   const layers = data.forecasts.map(({ name, title, quantity, colours, labels }, place) => {
     const { picture, text } = day.maps[place];
-    if (picture !== undefined) rasters[name] = { ...data.pictures, codes: data.pictures.codes[picture] };
+    if (picture !== undefined) rasters[name] = { ...pictures, codes: pictures.codes[picture] };
     const legend = colours.map((colour, step) => [colour, labels[step]]);
     return { key: name, title, about: `${quantity}. ${text}`, absent: text, palette: [null, ...colours], legend };
   });

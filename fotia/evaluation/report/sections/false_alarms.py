@@ -88,8 +88,8 @@ def _scaled_styles(season: Season) -> dict[str, Style]:
             continue
         if forecast.meaning.scale != 1:
             style = restyled(style, label=f"{style['label']} / {forecast.meaning.scale:.3g}")
-        if all(np.count_nonzero(day.own[name].histogram) <= _MOST_CLASSES for day in season.days_of(name)):
-            style = restyled(style, marker="D", markersize=4)
+        if all(day.own[name].knots.shape[1] <= _MOST_CLASSES for day in season.days_of(name)):
+            style = restyled(style, linestyle="", marker="D", markersize=4)
         styles[name] = style
     return styles
 

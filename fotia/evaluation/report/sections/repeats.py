@@ -43,6 +43,7 @@ def _seed_table(evaluation: Evaluation) -> Table:
     area = number_key(evaluation.season.settings.verdict_area)
     keys = [f"{key}/{area}" for key in (*_BY_FIRE, "recall_at_area", "recall_at_season_area")]
     rows = evaluation.tables["seeds"][evaluation.tables["seeds"].measure.isin(keys)]
+    rows = rows.sort_values("measure", key=lambda measures: measures.map(keys.index), kind="stable")
     columns = {
         "measure": Column("Measure"),
         "seeds": Column("Seeds", "d"),
@@ -70,7 +71,8 @@ def _season_chart(evaluation: Evaluation) -> Figure:
         if name in caught:
             axes.plot(range(len(caught)), caught[name], **restyled(style, marker="o", markersize=4))
     axes.set_xticks(range(len(caught)), [f"{year}\n{count:,}" for year, count in fires.items()])
-    axes.set(title=f"Fires in each day's top {area:g}% of the land, season by season", ylim=(0, None))
+    axes.set(title=f"Fires in each day's top {area:g}% of the land, season by season")
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
     in_percent(axes.yaxis)
     legend_beside(axes)
     return figure

@@ -51,7 +51,11 @@ def _day_chart(evaluation: Evaluation) -> Figure:
     for name, forecast in season.forecasts.items():
         if not forecast.is_repeat:
             above.plot(places, levels[name] / levels[name].abs().mean(), **restyled(styles[name], linewidth=1.2))
-    above.set(title="Each day's map, averaged over the land", ylabel="Times its usual level", ylim=(0, None))
+    above.set(
+        title="Each day's map, averaged over the land",
+        ylabel="Times its usual level",
+        ylim=(0, above.get_ylim()[1] * 1.05),
+    )
     legend_beside(above)
     below.bar(places, fires, 0.8, color=MUTED)
     below.set(title="Fires on each day", ylabel="Fires")

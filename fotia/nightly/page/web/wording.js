@@ -3,6 +3,7 @@ class Wording {
   constructor(words, content) {
     this.words = words;
     this.content = content;
+    this.numberFormats = new Map();
   }
 
   // Days and times are the region's already, so they are read and written as UTC, which shifts nothing.
@@ -24,7 +25,10 @@ class Wording {
   }
 
   number(value, options = { maximumFractionDigits: 1 }) {
-    return value.toLocaleString(this.words.locale, options);
+    // Making a format takes far longer than using it.
+    const key = JSON.stringify(options);
+    if (!this.numberFormats.has(key)) this.numberFormats.set(key, new Intl.NumberFormat(this.words.locale, options));
+    return this.numberFormats.get(key).format(value);
   }
 
   whole(value) {

@@ -61,6 +61,7 @@ reasons:
   wind: άνεμος
   dryness: ξηρασία
   heat: ζέστη
+  fire weather: πυρομετεωρολογικές συνθήκες
   recent fires: πρόσφατες πυρκαγιές
   past fires: πυρκαγιές προηγούμενων ετών
   land: είδος εδάφους

@@ -65,6 +65,7 @@ reasons:
   wind: wind
   dryness: dryness
   heat: heat
+  fire weather: fire weather
   recent fires: recent fires
   past fires: fires of past years
   land: type of land

@@ -61,6 +61,7 @@ reasons:
   wind: vent
   dryness: sécheresse
   heat: chaleur
+  fire weather: indice forêt météo
   recent fires: feux récents
   past fires: feux des années passées
   land: type de terrain
