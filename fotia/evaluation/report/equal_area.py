@@ -84,7 +84,7 @@ def _points(differences: pd.DataFrame) -> pd.Series:
 def _curve_chart(evaluation: Evaluation, table: str, budget: Budget) -> Figure:
     area = evaluation.season.settings.verdict_area
     styles = line_styles(evaluation.season)
-    figure, (fires, pixels) = panels(3.9, 2, right=2.4, gap=0.28)
+    figure, (fires, pixels) = panels(3.9, 2, right=2.6, gap=0.28)
     for name, curve in evaluation.tables[table].groupby("forecast", sort=False):
         fires.plot(curve.area / 100, curve.recall_per_fire, **styles[str(name)])
         pixels.plot(curve.area / 100, curve.recall, **styles[str(name)])

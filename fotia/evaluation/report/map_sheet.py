@@ -30,6 +30,8 @@ _CAPTION = 0.16
 _COLUMN_GAP = 0.05
 _TALLEST_PANEL = 3
 _SHORTEST_BAR = 0.9
+# A narrower panel has short words above it.
+_ROOMY_PANEL = 1.35
 
 
 def named_days(season: Season) -> list[ScoredDay]:
@@ -58,17 +60,21 @@ def map_sheet(season: Season, days: Sequence[ScoredDay]) -> Figure:
     bar_height = max(height, _SHORTEST_BAR)
     tops = _TOP + _ROW_GAP + _CAPTION + np.arange(len(forecasts)) * (bar_height + _ROW_GAP + _CAPTION)
     figure = Figure(figsize=(WIDTH, tops[-1] + bar_height + _BOTTOM))
+    is_narrow = width < _ROOMY_PANEL
+    date_size = _SMALL_TEXT if is_narrow else 9.5
     for column, day in enumerate(days):
         left = _LEFT + column * (width + _COLUMN_GAP)
-        _write(figure, left + width / 2, _TOP, f"{day.day:%d %b %Y}", ha="center", weight="bold", color=MUTED)
+        _write(figure, left + width / 2, _TOP, f"{day.day:%d %b %Y}", ha="center", size=date_size, color=MUTED)
         for forecast, top in zip(forecasts, tops, strict=True):
             axes = axes_in_inches(figure, left, top, width, height)
             _draw_panel(axes, basemap, season, day, forecast)
+            caption = _caption(day, forecast, season.settings.verdict_area, is_narrow)
+            axes.set_title(caption, size=_SMALL_TEXT, weight="normal", color=MUTED, pad=3)
             if column == 0:
                 basemap.label_latitudes(axes, 4, _SMALL_TEXT)
                 basemap.draw_scale_bar(axes, _SMALL_TEXT)
             if forecast is forecasts[-1]:
-                basemap.label_longitudes(axes, 3 if width > 1.2 else 1, _SMALL_TEXT)
+                basemap.label_longitudes(axes, 1 if is_narrow else 3, _SMALL_TEXT)
     styles = line_styles(season)
     bar_left = _LEFT + len(days) * (width + _COLUMN_GAP) + 0.2
     for forecast, top in zip(forecasts, tops, strict=True):
@@ -89,17 +95,17 @@ def _draw_panel(axes: Axes, basemap: Basemap, season: Season, day: ScoredDay, fo
         values[mask] = on_mask
     basemap.draw(axes, values, colour_scale(forecast), line_width=0.2)
     mark_fire_pixels(axes, day.fires.rows, day.fires.columns, size=2.5)
-    caption = _caption(day, forecast, season.settings.verdict_area)
-    axes.set_title(caption, size=_SMALL_TEXT, weight="normal", color=MUTED, pad=3)
 
 
-def _caption(day: ScoredDay, forecast: Forecast, area: float) -> str:
+def _caption(day: ScoredDay, forecast: Forecast, area: float, is_narrow: bool) -> str:
     if forecast.name not in day.own:
         return "no map"
     own = day.own[forecast.name]
     if day.fires.is_quiet:
-        return "constant map" if np.isnan(own.skewness) else f"skewness {own.skewness:.2f}"
-    return f"top {area:g}%: {np.nansum(own.caught([area])):.0f} of {own.scored.sum()} fire pixels"
+        return "constant" if np.isnan(own.skewness) else f"{'skew' if is_narrow else 'skewness'} {own.skewness:.2f}"
+    caught = f"{np.nansum(own.caught([area])):.0f}"
+    scored = own.scored.sum()
+    return f"{caught}/{scored} pixels" if is_narrow else f"top {area:g}%: {caught} of {scored} fire pixels"
 
 
 def _write(figure: Figure, left: float, top: float, text: str, **style: Any) -> None:

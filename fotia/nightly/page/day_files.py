@@ -23,7 +23,7 @@ from fotia.nightly.page.scripts import FOLDER, call
 from fotia.viewer.geography import fire_shape
 
 # Raise it with any change to what a day's script holds: all are then written anew.
-_LAYOUT = 1
+_LAYOUT = 2
 _NOT_FOR_THE_PAGE = ("valid_day", "issue_time", "notes")
 
 

@@ -58,8 +58,8 @@ def _graded(values: np.ndarray, limits: Sequence[float], edges: np.ndarray) -> d
 def _chance(chance: xr.DataArray) -> dict[str, Any]:
     """Its colours are set around the model's usual chance, so that days can be compared."""
     usual = chance.attrs.get("base_rate", float(chance.mean()))
-    middle = int(np.clip(_ROUND_CHANCES.searchsorted(usual), 3, _ROUND_CHANCES.size - 4))
-    limits = _ROUND_CHANCES[middle - 3 : middle + 4].tolist()
+    middle = int(np.clip(_ROUND_CHANCES.searchsorted(usual), 3, _ROUND_CHANCES.size - 5))
+    limits = _ROUND_CHANCES[middle - 3 : middle + 5].tolist()
     highest = max(float(chance.max()), limits[0])
     lowest = max(float(chance.min()), highest / 1e6)
     return _graded(chance.values, limits, np.geomspace(lowest * 0.99, highest * 1.01, _BINS))

@@ -51,7 +51,7 @@ Fotia.MapCanvas = class {
     this.selection = casedLines(INK, 2, "white");
     this.places = source("x", "y", "text");
     const lettering = { ...fields("x", "y", "text"), x_offset: 5, y_offset: -1, text_font_size: "12px", text_font: "system-ui, sans-serif" };
-    add(new Models.Text({ ...lettering, text_color: "white", text_outline_color: "white", text_outline_width: 3 }), this.places);
+    add(new Models.Text({ ...lettering, text_color: "white", text_outline_color: "white", text_outline_width: 2.3 }), this.places);
     add(new Models.Text({ ...lettering, text_color: INK }), this.places);
     add(new Models.Scatter({ ...fields("x", "y"), size: 5, marker: "square", fill_color: INK, line_color: "white" }), this.places);
     this.fireOutlines = casedLines("#00c2ff", 1.2, INK);

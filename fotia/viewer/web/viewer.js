@@ -178,11 +178,12 @@ Fotia.MapViewer = class {
 
   showLegend() {
     const { element, swatch } = Fotia;
-    const list = (pairs, shape) => element("ul", {}, pairs.map(([colour, label]) => element("li", {}, swatch(colour, shape), label)));
+    const list = (pairs, shape, style) => element("ul", { style }, pairs.map(([colour, label]) => element("li", {}, swatch(colour, shape), label)));
+    const inColumns = (pairs) => list(pairs, "", `--letters: ${Math.max(...pairs.map(([, label]) => label.length))}`);
     const ground = this.ground.present.toReversed().map((kind) => [this.ground.colours[kind], this.words.ground[kind]]);
     Fotia.setChildren(
       this.legend,
-      this.layer && [element("p", {}, this.layer.about), list(this.layer.legend)],
+      this.layer && [element("p", {}, this.layer.about), inColumns(this.layer.legend)],
       element("div", { class: "viewer-key" }, this.scene?.fires.length > 0 && list(this.scene.fireLegend, "round"), list(ground)),
     );
   }

@@ -40,7 +40,10 @@ def section(evaluation: Evaluation) -> Section:
         blocks.append(Chart("daily_recall", caption, partial(_daily_recall_chart, evaluation)))
     named = [day for day in named_days(season) if not day.fires.is_quiet]
     if days := named or _worst_days(evaluation):
-        caption = f"The forecasts on {'the chosen days' if named else 'the days with most fire pixels'}."
+        caption = (
+            f"The forecasts on {'the chosen days' if named else 'the days with most fire pixels'}. "
+            f"Above each map: how many fire pixels lie in its top {season.settings.verdict_area:g}%."
+        )
         blocks.append(Chart("fire_day_maps", caption, partial(map_sheet, season, days)))
     return Section("fire-days", "Fire days", "On days with fire", [*blocks, _missed_table(evaluation)])
 

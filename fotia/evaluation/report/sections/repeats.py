@@ -9,6 +9,7 @@ from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.report.blocks import Block, Chart, Column, Section, Table
 from fotia.evaluation.report.chart_style import in_percent, legend_beside, line_styles, panels, restyled, short
 from fotia.evaluation.report.tabulation import FORECAST
+from fotia.evaluation.season.caveats import count_of
 from fotia.evaluation.season.measures import measure_of
 from fotia.evaluation.season.results import Evaluation
 
@@ -21,7 +22,7 @@ def section(evaluation: Evaluation) -> Section:
     if "folds" in tables:
         blocks.append(_fold_table(evaluation))
     if "by_season" in tables and tables["by_season"].fires.any():
-        caption = "A forecast that leads in one year only may have been lucky. Under each year are its fires."
+        caption = "A forecast that leads in one year only may have been lucky."
         blocks.append(Chart("seasons", caption, partial(_season_chart, evaluation)))
     if len(tables["seeds"]) and evaluation.summary["common"]["fires"]:
         caption = "Each dot is one seed. Two recipes differ only if their dots stand apart, and the days bear it out."
@@ -70,7 +71,7 @@ def _season_chart(evaluation: Evaluation) -> Figure:
     for name, style in line_styles(season).items():
         if name in caught:
             axes.plot(range(len(caught)), caught[name], **restyled(style, marker="o", markersize=4))
-    axes.set_xticks(range(len(caught)), [f"{year}\n{count:,}" for year, count in fires.items()])
+    axes.set_xticks(range(len(caught)), [f"{year}\n{count_of(count, 'fire')}" for year, count in fires.items()])
     axes.set(title=f"Fires in each day's top {area:g}% of the land, season by season")
     axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
     in_percent(axes.yaxis)

@@ -47,7 +47,7 @@ def _day_chart(evaluation: Evaluation) -> Figure:
     levels = evaluation.days.pivot(index="date", columns="forecast", values="mean")
     fires = evaluation.days.groupby("date").fires.max()
     places = np.arange(len(levels))
-    figure, (above, below) = panels(4.6, 1, 2, right=2.4)
+    figure, (above, below) = panels(4.6, 1, 2, right=2.6)
     for name, forecast in season.forecasts.items():
         if not forecast.is_repeat:
             above.plot(places, levels[name] / levels[name].abs().mean(), **restyled(styles[name], linewidth=1.2))
