@@ -16,12 +16,12 @@ from fotia.datacube.day_clock import DayClock
 from fotia.datacube.stack import Stack
 from tests.places import CONFIGS
 
-GREECE = CONFIGS / "greece-sources.yaml"
+GREECE = CONFIGS / "greece" / "fotia.yaml"
 FIRECUBE = target_grid(GridSettings(like="firecube"))
 
 
 def test_the_greek_cube_cell_for_cell(shared_data, tmp_path):
-    (tmp_path / "greece").symlink_to(shared_data / "greece")
+    (tmp_path / "data").symlink_to(shared_data / "greece")
     settings = BuildSettings.of(yaml.safe_load(GREECE.read_bytes())["build"], tmp_path / "fotia.yaml")
     days = ["2023-08-18..2023-08-24", "2024-07-31..2024-08-02", "2024-08-11", "2025-08-08..2025-08-13"]
     build_cube(settings.updated(days=days), tmp_path / "cube.zarr")
