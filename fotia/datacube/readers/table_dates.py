@@ -119,8 +119,9 @@ def _day(cell: Any, day_first: bool) -> date | None:
     if match := _YEAR_FIRST.fullmatch(text):
         return date(*(int(part) for part in match.groups() if part))
     if match := _YEAR_LAST.fullmatch(text):
-        layout = ("%d %m " if day_first else "%m %d ") + ("%Y" if len(match[3]) == 4 else "%y")
-        return datetime.strptime(" ".join(match.groups()), layout).date()
+        day, month = (match[1], match[2]) if day_first else (match[2], match[1])
+        year = int(match[3]) if len(match[3]) == 4 else datetime.strptime(match[3], "%y").year
+        return date(year, int(month), int(day))
     if match := _SERIAL.fullmatch(text):
         return _EXCEL_EPOCH + timedelta(int(match[1]))
     if not re.search(r"\d\d", text):

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 _SIGNATURES = {".gpkg": b"SQLite format 3\0", ".shp": b"\0\0\x27\x0a", ".fgb": b"fgb\3fgb"}
 SUFFIXES = (".geojson", ".json", *_SIGNATURES)
 _MALFORMED = RuntimeError, ValueError, LookupError, TypeError, AttributeError, OSError, sqlite3.Error
+_CODE_PAGE_BYTE = 29
+# None, and "Windows ANSI" in its two forms, which programs write whatever the text.
+_ANY_CODE_PAGE = b"\x00", b"\x03", b"\x57"
 _POLYGONS = ("Polygon", "MultiPolygon", "GeometryCollection")
 
 
@@ -144,15 +147,25 @@ def _require_format(file: Path, where: str) -> None:
 
 
 def _shapefile_encoding(file: Path, opening: Opening, where: str) -> str | None:
-    """Without a .cpg file, GDAL would take any text for Latin-1."""
+    """Where neither a .cpg file nor the .dbf names a code page, GDAL would take any text for Latin-1."""
     import pyogrio
 
     if opening.encoding or any(file.with_suffix(suffix).exists() for suffix in (".cpg", ".CPG")):
         return opening.encoding
+    if any(_names_code_page(file.with_suffix(suffix)) for suffix in (".dbf", ".DBF")):
+        return None
     table = pyogrio.read_dataframe(file, encoding="ISO-8859-1", read_geometry=False)
     texts = [*table, *pd.unique(table.select_dtypes(exclude="number").to_numpy().ravel())]
     content = "\n".join(text for text in texts if isinstance(text, str)).encode("latin-1")
     return encoding_of(content, where).replace("_", "-")
+
+
+def _names_code_page(table: Path) -> bool:
+    if not table.exists():
+        return False
+    with table.open("rb") as opened:
+        opened.seek(_CODE_PAGE_BYTE)
+        return opened.read(1) not in _ANY_CODE_PAGE
 
 
 def _belonging(

@@ -50,6 +50,15 @@ def test_a_shapefile_that_states_no_encoding(tmp_path, names, encoding, given):
     assert read_shapes(tmp_path / "a.shp", ["name"], Opening(encoding=given))[1]["name"].tolist() == names
 
 
+def test_a_shapefile_whose_table_names_its_code_page(tmp_path):
+    named(Варна=WEST).to_file(tmp_path / "a.shp", encoding="cp1251")
+    (tmp_path / "a.cpg").unlink()
+    table = bytearray((tmp_path / "a.dbf").read_bytes())
+    table[29] = 0xC9
+    (tmp_path / "a.dbf").write_bytes(table)
+    assert read_shapes(tmp_path / "a.shp", ["name"])[1]["name"].tolist() == ["Варна"]
+
+
 def test_layers_are_joined_skipped_or_asked_for(tmp_path):
     path = tmp_path / "a.gpkg"
     grid = firecube_grid((20, 20))

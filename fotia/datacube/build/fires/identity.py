@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from fotia.base.progress import log
 from fotia.datacube.build.fires.records import FINAL, PROVISIONAL
+from fotia.datacube.build.fires.separate_lists import of_separate_lists
 
 _PLACE = ["lon", "lat"]
 # Many agencies number their fires afresh each year.
@@ -38,9 +39,11 @@ def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.Dat
     before = records
     records, are_ids_unique = _latest_by_id(records, trusted_ids, in_parts)
     has_id = (records["id"] != "") & are_ids_unique
-    records = _latest_by_place(records, "at_minute", has_id)
-    records = _latest_by_place(records, "on_day", has_id[records.index] | (records["minute"] >= 0))
-    return records.drop(_corrected_in_place(before, records))
+    latest = _latest_by_place(records, "at_minute", has_id)
+    latest = _latest_by_place(latest, "on_day", has_id[latest.index] | (latest["minute"] >= 0))
+    is_standing = records.index.isin(latest.index)
+    fires = records[is_standing | of_separate_lists(records, is_standing)]
+    return fires.drop(_corrected_in_place(before, fires))
 
 
 def _versions(records: pd.DataFrame) -> pd.Series:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fotia.base.days import parse_days
+from fotia.base.progress import log
 from fotia.datacube.day_clock import DayClock
 
 # A pause of up to this many days needs no explanation.
@@ -18,6 +19,10 @@ _USUAL_GAP = 14
 _STRAY_GAP = 45
 _MOST_QUIET_DAYS = 270
 _STRAY_SHARE = 0.02
+# A table stops dead if each of its last few days has this many rows, and the days after them have none.
+_BUSY_DAYS = 5
+_BUSY_ROWS = 3
+_SILENT_DAYS = 3
 _PERIOD_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d\.\.\d{4}-\d\d-\d\d")
 _DAY_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)")
 
@@ -78,6 +83,32 @@ def whole_days(period: np.ndarray, days: np.ndarray) -> np.ndarray:
     steps = np.diff(days)
     is_ordered = len(days) and ((steps >= 0).all() or (steps <= 0).all())
     return period[period != days[-1]] if is_ordered else period[:0]
+
+
+def up_to_dead_stop(path: Path, days: np.ndarray, stated: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """The stated days, less the silent ones after a table that stops dead, as a download cut between two rows does.
+
+    `days` are its rows', in their order. The silence lasts until a day that is `shown`, by this table or another.
+    """
+    if not len(days) or not len(stated):
+        return stated
+    # In a table that has its newest rows first, a cut takes the earliest days.
+    direction = -1 if days[0] > days[-1] else 1
+    rows_by_age = np.bincount(np.clip(direction * (days[-1] - days), 0, _BUSY_DAYS + 1), minlength=_BUSY_DAYS + 1)
+    ahead = direction * (stated - days[-1])
+    shown_ahead = direction * (shown - days[-1])
+    is_silent = (ahead > 0) & (ahead < shown_ahead[shown_ahead > 0].min(initial=ahead.max() + 1))
+    is_busy = rows_by_age[1 : _BUSY_DAYS + 1].min() >= _BUSY_ROWS
+    is_sudden = np.count_nonzero(ahead[is_silent] <= _SILENT_DAYS) == _SILENT_DAYS
+    if not (is_busy and is_sudden):
+        return stated
+    log.warning(
+        "%s stops dead on %s, within its stated period, so the days beyond are not fire-free. Fetch it again. "
+        "If it is whole, end it with a row that holds only the date on which its period ends.",
+        path,
+        np.datetime64(int(days[-1]), "D"),
+    )
+    return stated[~is_silent]
 
 
 def edition_of(path: Path, days: np.ndarray) -> tuple[int, int]:

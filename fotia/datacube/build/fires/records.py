@@ -83,6 +83,8 @@ class Listing:
     # The days on which no row means no fire: as its rows show them, or else as its name states them.
     period: np.ndarray
     stated: np.ndarray
+    # Each readable row's day, in the file's order.
+    days: np.ndarray
     misses_grid: bool
     is_far: bool
 
@@ -131,6 +133,7 @@ def read_listing(path: Path, name: str, settings: Listed, grid: Grid, clock: Day
     stated = periods.stated_by_name(path)
     if is_far or is_occasional or rows.is_cut:
         stated = stated[:0]
+    stated = periods.up_to_dead_stop(path, written[rows.readable], stated, written[rows.readable])
     dated = days[:0] if misses_grid or is_occasional or len(stated) else days[rows.readable]
     period = periods.period_of(dated)
     if rows.is_cut:
@@ -140,7 +143,7 @@ def read_listing(path: Path, name: str, settings: Listed, grid: Grid, clock: Day
     # Off the grid, a row matters only as the correction of an earlier one.
     records = records[fires.on_grid[records["row"]] | (records["id"] != "")]
     records = pd.concat([records, marks], ignore_index=True) if len(marks) else records
-    return Listing(rows, records, name, content, edition, period, stated, misses_grid, is_far)
+    return Listing(rows, records, name, content, edition, period, stated, days[rows.readable], misses_grid, is_far)
 
 
 def _reject_future_strays(rows: Rows) -> None:

@@ -11,7 +11,7 @@ from fotia.base.progress import log
 from fotia.datacube.build.fires import tally
 from fotia.datacube.build.fires.identity import standing
 from fotia.datacube.build.fires.ledger import Ledger, date_of
-from fotia.datacube.build.fires.periods import day_numbers, within
+from fotia.datacube.build.fires.periods import day_numbers, up_to_dead_stop, within
 from fotia.datacube.build.fires.records import INHERITED, OCCASIONAL_SENSOR, Listed, Listing, read_listing
 from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
 from fotia.datacube.build.source import Offer, ReadLayer, stamp
@@ -31,12 +31,12 @@ class ListedFires:
         self.name = name
         self.variables = {name: Stored(attrs=_attributes(settings))}
         self._settings = settings
-        self._shape = grid.shape
+        self._grid = grid
         self._ledger = ledger
         files = find_files(settings.files)
         listings = [read_listing(path, ledger.name_of(path), settings, grid, clock) for path in files]
         self._stated = np.unique(np.concatenate([ledger.stated, *(listing.stated for listing in listings)]))
-        spoken_for = _covered(listings, within(self._stated, settings.timezone, clock), settings, not ledger.stamps)
+        spoken_for = _covered(listings, within(self._stated, settings.timezone, clock), settings, ledger)
 
         replaced = day_numbers(parse_days(settings.replace))
         stored_fires = tally.by_day(ledger.records)
@@ -59,7 +59,7 @@ class ListedFires:
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         number = int(day_numbers([day])[0])
-        layer = np.full(self._shape, 0 if number in self._covered else np.nan, np.float32)
+        layer = np.full(self._grid.shape, 0 if number in self._covered else np.nan, np.float32)
         if number in self._fires:
             cells, amounts = self._fires[number]
             distinct, which = np.unique(cells, return_inverse=True)
@@ -76,7 +76,7 @@ class ListedFires:
         if len(inherited):
             # Detections add up over downloads, whereas an incident's row is the last word on it.
             revised = spoken_for[:0] if isinstance(self._settings, Firms) else spoken_for
-            inherited = tally.still_inherited(inherited, self._records, revised, self._shape[1])
+            inherited = tally.still_inherited(inherited, self._records, revised, self._grid)
             self._records = pd.concat([self._records, inherited], ignore_index=True)
             self._fires = tally.by_day(self._records)
 
@@ -126,12 +126,12 @@ def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Lis
             table.reject(np.isin(np.arange(len(table.cells)), rows), "replaced by another version")
 
 
-def _covered(listings: list[Listing], named: np.ndarray, settings: Listed, is_new: bool) -> np.ndarray:
+def _covered(listings: list[Listing], named: np.ndarray, settings: Listed, ledger: Ledger) -> np.ndarray:
     """The days on which no row means no fire."""
     periods = np.unique(np.concatenate([named, *(listing.period for listing in listings)]))
     missing = [listing for listing in listings if listing.misses_grid and not len(listing.stated)]
     missing = [listing for listing in missing if listing.is_far or not settings.covers]
-    if missing and len(missing) == len(listings) and is_new:
+    if missing and len(missing) == len(listings) and not ledger.stamps:
         rows = missing[0].rows
         if missing[0].is_far:
             rows.refuse_if_none_left()
@@ -147,7 +147,12 @@ def _covered(listings: list[Listing], named: np.ndarray, settings: Listed, is_ne
     if not (settings.covers and listings):
         return periods
     stated = day_numbers(parse_days(settings.covers))
-    return np.intersect1d(stated, periods) if cut or missing else stated
+    if cut or missing:
+        return np.intersect1d(stated, periods)
+    shown = np.union1d(periods, ledger.covered)
+    for listing in listings:
+        stated = up_to_dead_stop(listing.rows.path, listing.days, stated, shown)
+    return stated
 
 
 def _stamp(fires: _Fires, day: int, is_covered: bool) -> float:

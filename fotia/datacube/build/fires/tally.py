@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from fotia.datacube.build.fires.records import FINAL, INHERITED
+from fotia.datacube.grid import Grid
 
 # A cube holds float32.
 _ROUNDING = 1e-6
+_HAIR_DEGREES = 1e-6
 
 
 def by_day(records: pd.DataFrame) -> dict[int, tuple[np.ndarray, np.ndarray]]:
@@ -21,24 +23,45 @@ def by_day(records: pd.DataFrame) -> dict[int, tuple[np.ndarray, np.ndarray]]:
     days = entries["day"].to_numpy(int)
     cells = entries["cell"].to_numpy(int)
     amounts = entries["amount"].to_numpy(float)
-    order = np.lexsort((amounts, cells, days))
+    order = _order(days * (cells.max(initial=0) + 1) + cells, amounts)
     order = order[amounts[order] > 0]
-    distinct, starts = np.unique(days[order], return_index=True)
+    starts = np.flatnonzero(np.diff(days[order], prepend=-np.inf))
     pieces = zip(np.split(cells[order], starts[1:]), np.split(amounts[order], starts[1:]), strict=True)
-    return dict(zip(distinct.tolist(), pieces, strict=False))
+    return dict(zip(days[order[starts]].tolist(), pieces, strict=False))
 
 
-def still_inherited(inherited: pd.DataFrame, fires: pd.DataFrame, revised: np.ndarray, width: int) -> pd.DataFrame:
+def _order(places: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """By place and then by amount. Few fires share a place, so only those are sorted by both."""
+    order = np.argsort(places)
+    ties = np.flatnonzero(np.diff(places[order]) == 0)
+    tied = np.union1d(ties, ties + 1)
+    order[tied] = order[tied][np.lexsort((amounts[order[tied]], places[order[tied]]))]
+    return order
+
+
+def still_inherited(inherited: pd.DataFrame, fires: pd.DataFrame, revised: np.ndarray, grid: Grid) -> pd.DataFrame:
     """Less the cells that records now account for. On `revised` days any record in a cell replaces its value."""
-    entries = _entries(fires)
+    entries = _entries(pd.concat([fires, _across_edges(fires, grid)]))
     totals = np.fmax(_totals_at(inherited, entries, "day"), _totals_at(inherited, entries, "written"))
     is_explained = totals >= inherited["amount"] * (1 - _ROUNDING)
     is_explained |= totals.notna() & inherited["day"].isin(revised)
     # FIRMS's archive moves a detection by less than a pixel.
     archive = _entries(fires[fires["stage"] == FINAL])
-    for step in (rows * width + columns for rows in (-1, 0, 1) for columns in (-1, 0, 1)):
+    for step in (rows * grid.shape[1] + columns for rows in (-1, 0, 1) for columns in (-1, 0, 1)):
         is_explained |= _totals_at(inherited, archive.assign(cell=archive["cell"] + step), "day").notna()
     return inherited[~is_explained]
+
+
+def _across_edges(fires: pd.DataFrame, grid: Grid) -> pd.DataFrame:
+    """Each fire on a cell's edge, in the other cells that it touches. A cube from 0.1.0 may hold it in any of them."""
+    fires = fires[fires["cell"] >= 0].reset_index(drop=True)
+    touching = []
+    for west, north in (_HAIR_DEGREES, 0), (0, _HAIR_DEGREES), (_HAIR_DEGREES, _HAIR_DEGREES):
+        row, column = grid.locate(fires["lon"] - west, fires["lat"] + north)
+        cells = row * grid.shape[1] + column
+        touching.append(fires.assign(cell=cells)[cells != fires["cell"]])
+    others = pd.concat(touching)
+    return others[~others["cell"].reset_index().duplicated().to_numpy()]
 
 
 def _entries(records: pd.DataFrame) -> pd.DataFrame:

@@ -25,11 +25,17 @@ def test_points_are_counted_or_summed(tmp_path):
         points_layer(Points(files=path), FRANCE)
 
 
+def test_a_point_on_an_edge_is_in_the_cell_to_its_east_or_south(tmp_path):
+    corners = [f"{1.6 + column / 10:.1f},{45.4 - row / 10:.1f}\n" for row, column in np.ndindex(FRANCE.shape)]
+    (tmp_path / "corners.csv").write_text("lon,lat\n" + "".join(corners))
+    assert (points_layer(Points(files=tmp_path / "corners.csv"), FRANCE) == 1).all()
+
+
 def test_frances_land_and_people(shared_data):
     communes = points_layer(Points(files=shared_data / "france" / "communes.csv.gz"), FRANCE)
     assert communes.sum() == 3529
     # Twelve centres lie on a cell's edge.
-    assert np.count_nonzero(communes) == pytest.approx(925, abs=1)
+    assert np.count_nonzero(communes) == 925
     path = shared_data / "france" / "places.csv.gz"
     places = pd.read_csv(path).query("1.6 <= longitude < 9.6 and 41.3 < latitude <= 45.4")
     assert points_layer(Points(files=path, sum="population"), FRANCE).sum() == pytest.approx(

@@ -17,6 +17,7 @@ def table(*rows, ids=True):
 
 
 FIRST, LAST = (1, 1, 0, 5), (9, 4, 5, 1)
+JULY = "2024-07-01..2024-07-31"
 EARLIER = [FIRST, (2, 2, 2, 18), LAST]
 REVISIONS = {
     "larger": ((2, 2, 2, 20), [5, 20, 0, 1]),
@@ -58,6 +59,44 @@ def test_fires_at_one_place_stay_apart_once_a_file_has_listed_them_together(upda
     update({"whole.csv": table(*both, ids=False)})
     assert update({"a.csv": table(both[0], LAST, ids=False), "b.csv": table(both[1], LAST, ids=False)})[0] == 32
     assert update({"whole.csv": None})[0] == 32
+
+
+def season(column, hectares):
+    return [(0, day, column, hectares) for day in range(1, 13)]
+
+
+def test_files_that_list_different_fires_add_up_where_they_meet(update):
+    small = table(*season(0, 1), ids=False)
+    large = table((0, 1, 0, 50), *season(3, 20)[1:], ids=False)
+    update({"small.csv": small})
+    assert update({"large.csv": large}) == [51, 21, 21, 21]
+    assert update({}, "new.nc") == [51, 21, 21, 21]
+    assert update({"small.csv": small.replace(",1\n", ",2\n")}) == [52, 22, 22, 22]
+    assert update({"small.csv": None, "large.csv": None}) == [52, 22, 22, 22]
+
+
+def test_two_lists_of_corrections_are_not_different_fires(update):
+    update({"a_2024-07-13.csv": table(*season(0, 1), *season(1, 1), ids=False)})
+    assert update({"a_2024-07-13.csv": None, "b_2024-07-14.csv": table(*season(0, 2), ids=False)}) == [3] * 4
+    assert update({"c_2024-07-15.csv": table((0, 1, 0, 7), *season(1, 3), ids=False)}) == [10, 5, 5, 5]
+
+
+@pytest.mark.parametrize(("name", "more"), [("a.csv", {"covers": JULY}), (f"a_{JULY}.csv", {})])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_download_that_is_cut_between_two_rows(update, caplog, name, more, order):
+    rows = [(day * 10 + cell, day, cell, 1) for day in range(1, 32) for cell in range(3)][::order]
+    days = "2024-07-01", "2024-07-31"
+    assert update({name: table(*rows[:20])}, days=days, **more) == [3, None][::order]
+    assert "stops dead" in caplog.text
+    closed = table(*rows[:20]) + f",{days[::order][1]},,,\n"
+    assert update({name: closed}, "closed.nc", days=days, **more) == [3, 0][::order]
+    assert update({name: table(*rows)}, days=days, **more) == [3, 3]
+
+
+def test_a_busy_file_may_end_where_the_next_begins(update):
+    rows = [(day * 10 + cell, day, cell, 1) for day in range(1, 11) for cell in range(3)]
+    files = {"a.csv": table(*rows), "b.csv": table((999, 12, 0, 1))}
+    assert update(files, days=["2024-07-11", "2024-07-31"], covers=JULY) == [0, 0]
 
 
 def test_row_numbers_are_no_identity(update):
@@ -132,6 +171,12 @@ def test_stored_cubes_keep_their_fires_and_take_revisions(update, stored_format,
     path = stored_format(stored, tmp_path)
     files = {"fires.csv": "id,date,lon,lat,ha\n2,2024-07-03,23.15,38.1,20\n5,2024-07-05,23,38,2\n"}
     assert update(files, path / "cube.nc" if path.is_dir() else path, "2024-07-05") == [5, 0, 27, 1, 2]
+
+
+def test_a_stored_fire_on_an_edge_counts_once_whichever_side_the_cube_has_it(update, tmp_path):
+    update({"a.csv": "date,lon,lat,ha\n2024-07-01,22.999,38.051,5\n"})
+    (tmp_path / "cube.nc.burned.fires.parquet").unlink()
+    assert update({"a.csv": "date,lon,lat,ha\n2024-07-01,23,38.05,5\n"})[0] == 5
 
 
 def detections(*rows):
