@@ -152,6 +152,12 @@ class ScoringOptions(CachedOptions, total=False):
 
 
 class EvaluateSettings(ScoringSettings):
+    """A project's `evaluate` section.
+
+    Example:
+        settings = fotia.EvaluateSettings(season=2021, months="6..9", areas=[5, 10])
+    """
+
     models: Annotated[list[ConfigPath], OneOrMany] = Field(
         [], description="A model made by `fotia train`; may be repeated."
     )
@@ -180,10 +186,22 @@ class EvaluateSettings(ScoringSettings):
 
 
 class EnsembleSettings(ScoringSettings):
+    """A project's `ensemble` section.
+
+    Example:
+        settings = fotia.EnsembleSettings(season=2021, rules=["vote-2"])
+    """
+
     rules: Names = Field([], description="Also score min, quantile-0.75, vote-3 and the like; may be repeated.")
 
 
 class CalibrateSettings(CachedSettings):
+    """A project's `calibrate` section.
+
+    Example:
+        settings = fotia.CalibrateSettings(months="5..10", class_areas=(40, 20, 10, 2))
+    """
+
     days: DayRanges = Field([], description="FROM..TO within the validation years; by default all their days.")
     months: Months = Field(list(range(1, 13)), description="The months to use, such as 5..10.")
     class_areas: Annotated[tuple[Area, Area, Area, Area], BeforeValidator(_largest_first)] = Field(

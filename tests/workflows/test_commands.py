@@ -160,6 +160,7 @@ def test_ensemble_scores_members_and_rules_from_one_pass(project, synthetic_cube
 
 def test_calibration_makes_the_expected_fires_the_real_ones(project, synthetic_cube, inferences):
     assert "Brier skill over climatology" in project("calibrate")
+    assert repr(fotia.calibrate(synthetic_cube, shutil.copytree("model", "copy"), cache=".fotia-days")).count(" ") < 9
     model = fotia.load_model("model")
     calibration = load_calibration(model.path, model.hash)
     assert calibration.years == [2019] and len(inferences) == calibration.days
@@ -249,3 +250,9 @@ def test_models_with_different_features_are_scored_alike_in_any_order(synthetic_
     for order in (models, models[::-1]):
         with pytest.raises(fotia.FotiaError, match="large, model differ in fires"):
             evaluate(synthetic_cube, order, days="2021-07-31")
+
+
+def test_models_under_one_name_are_a_recipes_seeds(synthetic_cube, trained_model):
+    result = evaluate(synthetic_cube, {"net": [trained_model] * 2}, days="2021-07-31", baselines=False)
+    assert result.summary["recipes"]["net"]["seeds"] == ["net", "net/seed-1"] == list(result.summary["forecasts"])
+    assert "net (average of 2 seeds)" in str(result) and "seed-1" not in str(result)

@@ -59,21 +59,29 @@ class Evaluation:
     def __str__(self) -> str:
         summary = self.summary
         shared = self.summary["common"]
-        daily = self.tables["percentiles"].set_index("forecast").rename(columns={"flagged_share": "flagged"})
-        daily["no-fire skewness"] = [own["no_fire/skewness"].value for own in self.measures.values()]
-        daily["fire days"] = [own["fire_days"] for own in summary["forecasts"].values()]
-        repeats = [name for name, forecast in self.season.forecasts.items() if forecast.kind == "seed"]
         parts = [
             f"{count_of(summary['days'], 'day')} ({', '.join(summary['dates'])}): "
             f"{summary['fire_days']} with fire, {summary['no_fire_days']} without.",
             "Percentiles of the daily recall of fire pixels, and the share of land flagged on fire days\n"
-            f"{_text(daily.drop(repeats))}",
+            f"{_text(self._daily_recall())}",
             f"Share of the fires caught in the top share of the land, on the {count_of(shared['days'], 'day')} and "
             f"{count_of(shared['fires'], 'fire')} that all forecasts cover\n{_text(self._fires_caught())}",
             "\n".join([f"{self.verdict.headline}.", self.verdict.explanation, *self.verdict.comparisons]),
             "\n".join([*summary.get("ensemble", {}).get("findings", []), *self.verdict.cautions, *summary["notes"]]),
         ]
         return "\n\n".join(filter(None, parts))
+
+    def _daily_recall(self) -> pd.DataFrame:
+        """A row for each forecast, with a recipe's seeds averaged."""
+        season = self.season
+        daily = self.tables["percentiles"].set_index("forecast").rename(columns={"flagged_share": "flagged"})
+        daily["no-fire skewness"] = [own["no_fire/skewness"].value for own in self.measures.values()]
+        daily["fire days"] = [own["fire_days"] for own in self.summary["forecasts"].values()]
+        rows = [
+            season.titles[forecast.recipe if forecast.recipe and forecast.kind == "seed" else name]
+            for name, forecast in season.forecasts.items()
+        ]
+        return daily.groupby(pd.Index(rows), sort=False).mean().astype({"fire days": int})
 
     def _fires_caught(self) -> pd.DataFrame:
         keys = {"each day": "recall_per_fire_at_area", "over the season": "recall_per_fire_at_season_area"}
@@ -122,11 +130,7 @@ def summarise(season: Season, notes: Iterable[str] = ()) -> Evaluation:
         "verdict": asdict(verdict),
         "differences": made["differences"].to_dict("records"),
         "season_differences": made["season_differences"].to_dict("records"),
-        "recipes": {
-            name: {"seeds": runs} | _nested(_estimates({name: over_seeds[name]})[name])
-            for name, runs in season.contenders.items()
-            if len(runs) > 1
-        },
+        "recipes": _recipes(season, over_seeds),
         "notes": [*left_out_notes(season), *notes],
     }
     pair = [name for name in (verdict.leader, verdict.reference) if name]
@@ -148,6 +152,11 @@ def without_nan(content: Any) -> Any:
 
 def _estimates(figures: Mapping[str, Mapping[str, Resampled | Averaged]]) -> Measures:
     return {name: {key: figure.estimate() for key, figure in own.items()} for name, own in figures.items()}
+
+
+def _recipes(season: Season, figures: Mapping[str, Mapping[str, Averaged]]) -> dict[str, Any]:
+    seeded = _estimates({name: own for name, own in figures.items() if len(season.contenders[name]) > 1})
+    return {name: {"seeds": season.contenders[name]} | _nested(own) for name, own in seeded.items()}
 
 
 def _common_view(season: Season, name: str) -> View:

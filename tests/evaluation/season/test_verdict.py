@@ -81,3 +81,13 @@ def test_a_recipe_is_judged_by_its_seeds_and_not_by_a_lucky_one():
         (np.mean(caught), np.std(caught, ddof=1))
     )
     assert result.tables["seeds"].set_index("measure").highest["recall_per_fire_at_area/10"] == max(caught)
+
+
+def test_forecasts_with_no_day_in_common_and_seasons_without_fire_have_nothing_to_judge_by():
+    fires, cover, scores = season(8)
+    apart = {"a": daily(scores[:4]), "b": daily(scores[4:], "2021-07-05")}
+    result = evaluate(cube_of(fires, cover), maps=apart, **QUICK)
+    assert "cover no fire in common" in str(result) and result.summary["common"]["days"] == 0
+    quiet = evaluate(cube_of(np.zeros_like(fires), cover), maps={"a": daily(scores)}, **QUICK)
+    assert result.verdict.headline == quiet.verdict.headline == "No fire to judge by"
+    assert quiet.summary["forecasts"]["a"]["day_ranking"] is None and quiet.tables["season_curve"].recall.isna().all()
