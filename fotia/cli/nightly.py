@@ -29,10 +29,13 @@ def nightly(
 
     issues = run_nightly(
         required(project.cube, "cube"),
-        required(project.model, "model"),
+        project.model,
         settings,
         sources=project.build if project.build.model_fields_set else None,
         fwi=project.fwi,
+        feeds=project.fetch,
+        train=project.train,
+        calibrate=project.calibrate,
         profile=project.profile,
         now=now,
         **engine.as_options(),

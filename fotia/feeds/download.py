@@ -19,6 +19,7 @@ from fotia.datacube.build.target_grid import target_grid
 from fotia.datacube.grid import cell_metres
 from fotia.feeds.area import Area
 from fotia.feeds.settings import FetchOptions, FetchSettings
+from fotia.feeds.spans import reanalysis_days
 
 if TYPE_CHECKING:
     from fotia.feeds.job import Job
@@ -93,7 +94,7 @@ def _feeds(job: "Job") -> Iterator[tuple[str, Callable[[], str]]]:
     if forecast := settings.forecast:
 
         def fetch_forecast() -> str:
-            return open_forecast.fetch_forecast(job, forecast, max(era5_land.held_days(job), default=None))
+            return open_forecast.fetch_forecast(job, forecast, max(reanalysis_days(settings.folder), default=None))
 
         yield open_forecast.NAME, fetch_forecast
 

@@ -20,10 +20,10 @@ from fotia.base.progress import log
 from fotia.feeds.grib_check import fields_by_time
 from fotia.feeds.job import Job
 from fotia.feeds.settings import Era5Land
-from fotia.feeds.spans import Span, by_month, days_of, files_in
+from fotia.feeds.spans import REANALYSIS, Span, by_month, days_of, files_in
 from fotia.feeds.transfer import hiding, is_absent
 
-NAME = "era5-land"
+NAME = REANALYSIS
 
 _DATASET = "reanalysis-era5-land"
 _VARIABLES = [
@@ -55,10 +55,6 @@ def fetch_era5_land(job: Job, feed: Era5Land) -> str:
             warnings.simplefilter("ignore")
             client = datastores.Client(url, key, verify, progress=False, maximum_tries=1, session=job.session)
         return _Queue(job, client, feed.at_once).work()
-
-
-def held_days(job: Job) -> set[date]:
-    return days_of(files_in(job.folder(NAME), "*.grib").values())
 
 
 class _Queue:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from fotia.base.days import days_between, runs_of
 
+REANALYSIS = "era5-land"
+
 _SPAN = re.compile(r"(\d{4}-\d\d-\d\d)\.\.(\d{4}-\d\d-\d\d)")
 
 
@@ -36,6 +38,10 @@ def files_in(folder: Path, pattern: str) -> dict[Path, Span]:
 
 def days_of(spans: Iterable[Span]) -> set[date]:
     return {day for span in spans for day in span.days}
+
+
+def reanalysis_days(downloads: Path) -> set[date]:
+    return days_of(files_in(downloads / REANALYSIS, "*.grib").values())
 
 
 def by_month(days: Iterable[date]) -> list[Span]:

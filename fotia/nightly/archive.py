@@ -1,7 +1,8 @@
 """The products' folder. `issues/<day>/<number>/` is written once and never changed; the rest is derived from it."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -15,9 +16,15 @@ from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import netcdf_lock, open_store
 from fotia.forecast.map_file import map_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAP_FILE = "map.nc"
 RECORD_FILE = "issue.json"
+STATUS_FILE = "status.json"
+
+_MORNING = timedelta(hours=9)
+
+# What the danger classes come from.
+IssueKind = Literal["model", "fwi"]
 
 
 class Issue(Settings):
@@ -25,7 +32,10 @@ class Issue(Settings):
 
     day: date
     number: int
+    kind: IssueKind = "model"
     issued: datetime
+    # 1 for the first coming day of its run, and 0 or less if it is late.
+    lead_days: int = 1
     # Made after the day's deadline, perhaps from better weather than any forecast had.
     late: bool
     # Its time of issue was set by hand.
@@ -46,7 +56,14 @@ class Issue(Settings):
 
     @classmethod
     def load(cls, path: Path) -> "Issue":
-        return cls.of(read_record(path), path)
+        record = read_record(path)
+        issue = cls.of(record, path)
+        if "lead_days" in record:
+            return issue
+        # Version 1 has none. A run before the usual deadline counts as one of the evening before.
+        eve = (issue.issued - _MORNING).date()
+        ahead = (issue.day - eve).days
+        return issue.updated(lead_days=min(ahead, 0) if issue.late else max(ahead, 1))
 
 
 class Archive:
@@ -77,17 +94,21 @@ class Archive:
                 return None
             return (stored[[only]] if only else stored.drop_vars("member_probability", errors="ignore")).load()
 
-    def classes(self, day: date, grid: Grid) -> np.ndarray | None:
-        """The (y, x) danger classes of the day's latest map, NaN where it has none."""
-        issue = self.latest(day)
+    def classes(self, day: date, grid: Grid, kind: IssueKind) -> np.ndarray | None:
+        """The (y, x) danger classes of the day's latest map of that kind, NaN where it has none."""
+        issue = self._latest_of(day, kind)
         stored = self.stored_map(issue, grid, only="danger_class") if issue else None
         return None if stored is None else stored["danger_class"].values[0]
 
     def refresh_maps(self) -> None:
-        """`maps/` holds each day's latest map as `fotia map` would, for `fotia evaluate --maps`."""
-        for day, issues in self.issues.items():
-            if (source := self.folder / issues[-1].folder / MAP_FILE).exists():
+        """`maps/` holds each day's latest map by a model as `fotia map` would, for `fotia evaluate --maps`."""
+        for day in self.issues:
+            issue = self._latest_of(day, "model")
+            if issue and (source := self.folder / issue.folder / MAP_FILE).exists():
                 copy_if_changed(map_path(self.folder / "maps", day), source)
+
+    def _latest_of(self, day: date, kind: IssueKind) -> Issue | None:
+        return next((issue for issue in reversed(self.issues.get(day, [])) if issue.kind == kind), None)
 
 
 def read_record(path: Path) -> dict[str, object]:
@@ -97,4 +118,9 @@ def read_record(path: Path) -> dict[str, object]:
 
 
 def _other_work(folder: Path) -> str | None:
-    return None if (folder / "issues").is_dir() else "holds files that `fotia nightly` did not write"
+    visible = {entry.name for entry in folder.glob("[!.]*")} if folder.is_dir() else {folder.name}
+    # Runs that all failed leave only word of that.
+    is_own = (
+        (folder / "issues").is_dir() or not visible or {STATUS_FILE} <= visible <= {STATUS_FILE, "index.html", "page"}
+    )
+    return None if is_own else "holds files that `fotia nightly` did not write"

@@ -21,6 +21,10 @@ class Clock:
         first_coming = now.date() if now.hour < settings.deadline_hour else now.date() + timedelta(1)
         return cls(now, first_coming, rehearsal=given is not None)
 
+    def lead_days(self, day: date) -> int:
+        """1 for the first coming day."""
+        return (day - self.first_coming).days + 1
+
     def next_run_due(self, settings: NightlySettings) -> datetime:
         """When the run for the day after the first coming one should have ended: on its eve, or on its morning."""
         runs_in_the_morning = settings.due_hour <= settings.deadline_hour

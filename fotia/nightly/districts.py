@@ -17,10 +17,19 @@ OUTLINES_FILE = "districts.geojson"
 # One extreme cell does not set a district's class, and a calm majority does not hide a dangerous corner.
 _DECIDING_SHARE = 0.1
 _HIGH = 3
+# Each column, with its variable and how the district's cells are summed up.
+_CONDITIONS = {
+    "mean_fwi_percentile": ("fwi_percentile", "mean"),
+    **{f"mean_{part}": (part, "mean") for part in ("ffmc", "dmc", "dc", "isi", "bui")},
+    "max_wind_kmh": ("wind", "max"),
+    "min_humidity_percent": ("humidity", "min"),
+    "max_temperature_c": ("temperature", "max"),
+    "mean_rain_mm": ("rain", "mean"),
+}
 
 
 def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
-    """Ranked by mean calibrated probability. A district without mapped land comes last, with no values."""
+    """Ranked by mean calibrated probability, or else by FWI. One without mapped land comes last, with no values."""
     classes = product["danger_class"].values[0]
     mapped = classes > 0
     which = districts.cells[mapped]
@@ -39,12 +48,14 @@ def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
         reached = pd.DataFrame({level: mean(cells >= level) >= _DECIDING_SHARE for level in range(1, 6)})
         return reached.sum(axis=1).astype("Int64").replace(0, pd.NA)
 
-    chance = on_mapped("calibrated_probability")
+    has_model = "calibrated_probability" in product
     cells = np.bincount(which, minlength=count)[1:]
     table = pd.DataFrame({"district": [str(name) for name in districts.names]})
     table["danger_class"] = class_of(classes[mapped])
-    table["mean_probability"] = mean(chance)
-    table["expected_fire_pixels"] = pd.Series(total(chance)).where(cells > 0)
+    if has_model:
+        chance = on_mapped("calibrated_probability")
+        table["mean_probability"] = mean(chance)
+        table["expected_fire_pixels"] = pd.Series(total(chance)).where(cells > 0)
     table["share_high_or_worse"] = mean(classes[mapped] >= _HIGH)
     if "fwi" in product:
         table["mean_fwi"] = mean(on_mapped("fwi"))
@@ -52,14 +63,19 @@ def district_table(product: xr.Dataset, districts: Districts) -> pd.DataFrame:
     later = pd.DataFrame(index=table.index)
     if "change" in product:
         later["change"] = table["danger_class"] - class_of(classes[mapped] - on_mapped("change"))
+    for column, (name, summary) in _CONDITIONS.items():
+        if name in product:
+            by_district = pd.Series(on_mapped(name), dtype=float).groupby(which - 1).agg(summary)
+            later[column] = by_district.round(1)
     if "push" in product:
         # Weighted by chance, so that they are the reasons of the cells that give the district its danger.
         weights = np.where(np.isnan(on_mapped("push")[0]), np.nan, chance)
         groups = zip(product["group_name"].values.tolist(), on_mapped("push"), strict=True)
         pushes = pd.DataFrame({group: mean(push * weights) / mean(weights) for group, push in groups})
         later = later.join(main_reasons(pushes))
-    table = table.sort_values("mean_probability", ascending=False, kind="stable")
-    table.insert(0, "rank", table["mean_probability"].rank(method="min", ascending=False).astype("Int64"))
+    ranked_by = "mean_probability" if has_model else "mean_fwi"
+    table = table.sort_values(ranked_by, ascending=False, kind="stable")
+    table.insert(0, "rank", table[ranked_by].rank(method="min", ascending=False).astype("Int64"))
     return table.assign(**{name: product.attrs[name] for name in ("valid_day", "issue_time", "notes")}).join(later)
 
 

@@ -14,43 +14,21 @@ from rasterio.io import MemoryFile
 from fotia.datacube.cube import Cube
 from fotia.datacube.grid import Grid
 from fotia.datacube.netcdf import write_netcdf
-from fotia.evaluation.calibration import CLASS_NAMES, Calibration
+from fotia.evaluation.calibration import CLASS_NAMES
 from fotia.evaluation.figure_style import house_style, rendered
 from fotia.evaluation.map_figure import Basemap, ColourScale, draw_map
-from fotia.forecast.map_file import map_dataset, map_variable
-from fotia.forecast.mapper import DayMap
+from fotia.forecast.map_file import map_variable
 from fotia.nightly.archive import MAP_FILE, Issue
+from fotia.nightly.conditions import AXES
 from fotia.nightly.region import Region
 from fotia.viewer.colours import MUTED, danger_colours
 
-_AXES = ("time", "y", "x")
 _PANEL_INCHES = 9
 _CLASSES = np.arange(1, len(CLASS_NAMES) + 1, dtype=np.int8)
 
 
-def product_dataset(day_map: DayMap, calibration: Calibration, fwi: np.ndarray | None, issue: Issue) -> xr.Dataset:
-    """The map file of `fotia map`, with what is needed to hand it on."""
-    product = map_dataset(day_map)
-    scores = product["fire_probability"].values
-    chance = "chance that the cell is a fire pixel on the day"
-    product["calibrated_probability"] = map_variable(
-        _AXES, calibration.probability(scores), chance, base_rate=calibration.base_rate
-    )
-    product["danger_class"] = map_variable(
-        _AXES,
-        calibration.danger_class(scores).astype(np.int8),
-        "danger class",
-        flag_values=_CLASSES,
-        flag_meanings=" ".join(name.replace(" ", "_") for name in CLASS_NAMES),
-        class_limits=np.array(calibration.class_limits),
-        comment="Classes 2 to 5 start at these values of fire_probability, fixed on the validation years.",
-    )
-    product["danger_class"].encoding["_FillValue"] = np.int8(0)
-    if len(day_map.members) > 1:
-        spread = day_map.on_grid(day_map.members.std(axis=0))[None]
-        product["spread"] = map_variable(_AXES, spread, "standard deviation of the members' scores")
-    if fwi is not None:
-        product["fwi"] = map_variable(_AXES, fwi[None], "Fire Weather Index, as known at the time of issue")
+def stamped(product: xr.Dataset, issue: Issue) -> xr.Dataset:
+    """With its time of issue and its notes."""
     issued = issue.issued.astimezone(UTC).replace(tzinfo=None)
     product.coords["forecast_reference_time"] = xr.Variable(
         (),
@@ -69,7 +47,7 @@ def with_change(product: xr.Dataset, classes_before: np.ndarray | None) -> xr.Da
         return product
     classes = product["danger_class"].values
     change = np.where(classes > 0, classes - classes_before, np.nan).astype(np.float32)
-    variable = map_variable(_AXES, change, "danger class less that of the day before, as known at the time of issue")
+    variable = map_variable(AXES, change, "danger class less that of the day before, as known at the time of issue")
     variable.encoding |= {"dtype": "int8", "_FillValue": np.int8(-128)}
     return product.assign(change=variable)
 
@@ -77,8 +55,10 @@ def with_change(product: xr.Dataset, classes_before: np.ndarray | None) -> xr.Da
 def write_products(folder: Path, product: xr.Dataset, cube: Cube, region: Region, issue: Issue, title: str) -> None:
     write_netcdf(folder / MAP_FILE, product)
     tags = {name: str(product.attrs[name]) for name in ("issue_time", "valid_day", "model_hash", "notes")}
-    chance, classes = (product[name].values[0] for name in ("calibrated_probability", "danger_class"))
-    (folder / "probability.tif").write_bytes(_geotiff(chance, cube.grid, "calibrated_probability", tags))
+    if "calibrated_probability" in product:
+        chance = product["calibrated_probability"].values[0]
+        (folder / "probability.tif").write_bytes(_geotiff(chance, cube.grid, "calibrated_probability", tags))
+    classes = product["danger_class"].values[0]
     (folder / "danger.tif").write_bytes(_geotiff(classes.astype(np.uint8), cube.grid, "danger_class", tags))
     _briefing(product, cube, region, issue, title).save(folder / "map.png", compress_level=3)
 
@@ -107,15 +87,20 @@ def _briefing(product: xr.Dataset, cube: Cube, region: Region, issue: Issue, tit
     heading = f"{'REHEARSAL. ' if issue.rehearsal else ''}{title}: {day}"
     basemap = Basemap(cube, issue.day, region.districts)
     names = [f"{number}  {name}" for number, name in enumerate(CLASS_NAMES, 1)]
-    scale = ColourScale("Danger", _CLASSES[1:].tolist(), danger_colours(len(names)), names)
+    scale = ColourScale(
+        "Danger" if issue.kind == "model" else "Danger, by FWI alone",
+        _CLASSES[1:].tolist(),
+        danger_colours(len(names)),
+        names,
+    )
     classes = product["danger_class"].where(product["danger_class"] > 0).values[0]
     figures = [draw_map(basemap, classes, scale, heading, region.places)]
     if "fwi" in product and (limits := cube.profile.indices["fwi"].class_limits):
         scale = ColourScale("FWI", limits, danger_colours(len(limits) + 1))
         figures.append(draw_map(basemap, product["fwi"].values[0], scale, f"Fire Weather Index: {day}", region.places))
-    about = (
-        f"Issued {issue.issued:%Y-%m-%d %H:%M %Z}, number {issue.number} for this day. Model {issue.model_hash[:12]}."
-    )
+    about = f"Issued {issue.issued:%Y-%m-%d %H:%M %Z}, number {issue.number} for this day."
+    if issue.kind == "model":
+        about += f" Model {issue.model_hash[:12]}."
     lines = textwrap.wrap(" ".join([about, *issue.notes]), 120 * len(figures))
     for figure in figures:
         figure.set_size_inches(figure.get_size_inches() * _PANEL_INCHES / figure.get_figwidth())
