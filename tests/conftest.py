@@ -1,6 +1,7 @@
 import os
 import runpy
 import shutil
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -99,3 +100,23 @@ def stored_format():
         return (shutil.copytree if source.is_dir() else shutil.copyfile)(source, folder / name)
 
     return copy
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The seconds that downloads would have waited."""
+    waited = []
+    for module in "transfer", "era5_land":
+        monkeypatch.setattr(f"fotia.feeds.{module}.sleep", waited.append)
+    return waited
+
+
+@pytest.fixture
+def servers(monkeypatch, pauses):
+    """Stand-ins for the providers, on the evening of 8 August 2026."""
+    from tests.feeds.servers import Providers
+
+    started = Providers(datetime(2026, 8, 8, 16, tzinfo=UTC))
+    started.sign_in(monkeypatch)
+    yield started
+    started.close()

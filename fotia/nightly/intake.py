@@ -65,7 +65,7 @@ def has_all_history(cube: Path, feeds: FetchSettings, today: date) -> bool:
 def take_in_history(
     cube: Path, sources: BuildSettings, fwi: FwiSettings | None, feeds: FetchSettings, today: date
 ) -> None:
-    """Days cannot be added before a cube's first, so earlier weather means a new cube. The old one is kept beside it."""
+    """Days cannot be added before a cube's first, so earlier weather means a new cube. The old one is kept."""
     earliest = min(reanalysis_days(feeds.folder), default=None)
     if earliest is None or sources.days or not cube.exists():
         return

@@ -10,7 +10,7 @@ from fotia.evaluation.calibration import Calibration, save_calibration
 from fotia.forecast.mapping import predict
 from fotia.forecast.model import load_model
 from fotia.project import load_project
-from tests.nightly.nights import EVE, HOSTILE, night
+from tests.nightly.nights import EVE, HOSTILE, night, skip_slow_products
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +38,10 @@ def issued(tmp_path_factory, providers, example_config, trained_model):
     )
     night(folder, EVE)
     return folder
+
+
+@pytest.fixture
+def project(issued, tmp_path, monkeypatch):
+    """A copy to change."""
+    skip_slow_products(monkeypatch)
+    return shutil.copytree(issued, tmp_path, dirs_exist_ok=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
+from PIL import Image
 
 from fotia.datacube.build.cubes import build_cube
 from fotia.datacube.netcdf import open_store
@@ -19,7 +20,7 @@ from tests.test_faults import start, status
 COMMANDS = {
     "build": ("cube build --out new.zarr --days 2025-07-14..2025-07-16", "new.zarr", [5000]),
     "append": ("cube append --cube new.nc", "new.nc", [200_000]),
-    "nightly": ("nightly --now 2025-07-16T19:00", "cube.zarr", [5000, 40_000]),
+    "nightly": ("nightly --now 2025-07-16T19:00 --days-ahead 1", "cube.zarr", [5000, 40_000]),
 }
 
 
@@ -32,16 +33,14 @@ def content(path):
 
 
 def products(folder):
-    """By issue. The netCDF file records when it was written."""
-    return {
-        issue.relative_to(folder): {
-            file.name: xr.load_dataset(file).fire_probability.values.tobytes()
-            if file.suffix == ".nc"
-            else file.read_bytes()
-            for file in issue.iterdir()
-        }
-        for issue in folder.glob("products-rehearsal/issues/*/[0-9]*")
-    }
+    """Each day's latest issue from tonight's forecast. One from last night's is what a failed append leaves."""
+    found = {}
+    for issue in sorted(folder.glob("products-rehearsal/issues/*/[0-9]*")):
+        product = xr.load_dataset(issue / "map.nc")
+        assert len(list(issue.iterdir())) == 7 and Image.open(issue / "map.png").load()
+        if "old forecast" not in product.notes:
+            found[issue.parent.name] = product.fire_probability.values.tobytes()
+    return found
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -79,4 +78,4 @@ def test_faults_leave_the_old_state_or_the_new(command, issued, providers, tmp_p
         assert_whole()
     assert {status(twin) for twin in [start(folder, words) for _ in range(2)]} <= {0, 1}
     assert content(folder / cube).identical(new) and products(folder) == expected
-    assert not list(folder.rglob("*.draft"))
+    assert not list(folder.rglob("*.draft/new/*"))

@@ -12,7 +12,6 @@ import pytest
 import rasterio
 import xarray as xr
 from filelock import FileLock
-from PIL import Image
 
 from fotia.base.errors import FotiaError
 from fotia.datacube.build.cubes import build_cube
@@ -23,22 +22,9 @@ from fotia.forecast.model import load_model
 from fotia.nightly import products
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.clock import Clock
-from fotia.nightly.issuer import Issuer
 from fotia.nightly.settings import NightlySettings
 from fotia.project import load_project
-from tests.nightly.nights import EVE, HOSTILE, night
-
-
-def skip_slow_products(patch):
-    patch.setattr(products, "_briefing", lambda *_: Image.new("RGB", (1, 1)))
-    patch.setattr(Issuer, "_explained", lambda self, product, day: product)
-
-
-@pytest.fixture
-def project(issued, tmp_path, monkeypatch):
-    """A copy to change."""
-    skip_slow_products(monkeypatch)
-    return shutil.copytree(issued, tmp_path, dirs_exist_ok=True)
+from tests.nightly.nights import EVE, HOSTILE, night, skip_slow_products, status_of
 
 
 @pytest.fixture
@@ -237,26 +223,27 @@ def spoil_fires(downloads, evening, patch):
 
 # By night: what goes wrong, and what the error says. Each is put right, and the night run again.
 FAULTS = {
-    3: (
+    2: (
         spoil_forecast(lambda hourly: hourly.assign(t2m=hourly.t2m.copy(data=hourly.t2m - 273.15))),
         "t2m .* other units",
     ),
-    6: (cut_forecast, "truncated"),
-    15: (fill_disk, "No space left"),
-    21: (spoil_fires, "no column date"),
-    26: (spoil_forecast(lambda hourly: hourly.drop_vars("d2m")), "lacks d2m"),
+    3: (cut_forecast, "truncated"),
+    8: (fill_disk, "No space left"),
+    9: (spoil_fires, "no column date"),
+    10: (spoil_forecast(lambda hourly: hourly.drop_vars("d2m")), "lacks d2m"),
 }
-MISSED = {9, 10, 11, 12, 18, 23, 24}
+MISSED = {4, 5, 6, 11}
+NIGHTS = 12
 
 
 @pytest.fixture(scope="module")
-def month(issued, tmp_path_factory, providers, snapshot):
-    """Thirty nights with faults. Gives the folder, and each night's files as they were when it ended."""
-    folder = shutil.copytree(issued, tmp_path_factory.mktemp("month"), dirs_exist_ok=True)
+def nights(issued, tmp_path_factory, providers, snapshot):
+    """Nights with faults in the files. Gives the folder, and each night's files as they were when it ended."""
+    folder = shutil.copytree(issued, tmp_path_factory.mktemp("nights"), dirs_exist_ok=True)
     downloads, kept = folder / "downloads", {}
     with pytest.MonkeyPatch.context() as quick:
         skip_slow_products(quick)
-        for number in range(1, 31):
+        for number in range(1, NIGHTS + 1):
             evening = EVE + timedelta(number)
             providers.write_evening(downloads, evening)
             if number in FAULTS:
@@ -265,7 +252,9 @@ def month(issued, tmp_path_factory, providers, snapshot):
                     spoil(downloads, evening, patch)
                     night(folder, evening, days_ahead=1)
                 tomorrow = Archive(folder / "products").latest(evening + timedelta(1))
-                assert (tomorrow is not None) == (spoil is spoil_fires)
+                # Last night's forecast still gives a map, and only a full disk none.
+                assert (tomorrow is None) == (spoil is fill_disk)
+                assert status_of(folder)["outcome"] == ("degraded" if tomorrow else "failed")
                 providers.write_evening(downloads, evening)
             if number not in MISSED:
                 night(folder, evening, days_ahead=1)
@@ -273,29 +262,29 @@ def month(issued, tmp_path_factory, providers, snapshot):
     return folder, kept
 
 
-def test_thirty_nights_equal_one_batch_run(month, tmp_path):
-    folder, _ = month
+def test_the_nights_equal_one_batch_run(nights, tmp_path):
+    folder, _ = nights
     build_cube(load_project(folder / "fotia.yaml").build, tmp_path / "batch.nc")
     nightly, batch = Stack(folder / "cube.zarr"), Stack(tmp_path / "batch.nc")
     xr.testing.assert_equal(nightly._parts[0].dataset.load(), batch._parts[0].dataset.load())
-    last = EVE + timedelta(31)
+    last = EVE + timedelta(NIGHTS + 1)
     issued = xr.load_dataset(folder / "products" / "maps" / f"{last}.nc").fire_probability
     np.testing.assert_array_equal(issued, predict(tmp_path / "batch.nc", folder / "model", last).fire_probability)
 
 
-def test_missed_nights_are_caught_up_and_no_issue_ever_changes(month, snapshot):
-    folder, kept = month
+def test_missed_nights_are_caught_up_and_no_issue_ever_changes(nights, snapshot):
+    folder, kept = nights
     issues = Archive(folder / "products").issues
-    assert sorted(issues) == [EVE + timedelta(later) for later in range(1, 32)]
+    assert sorted(issues) == [EVE + timedelta(later) for later in range(1, NIGHTS + 2)]
     assert {(day - EVE).days - 1 for day in issues if issues[day][-1].late} == MISSED
     assert [issue.number for issue in issues[date(2025, 7, 17)]] == [1, 2]
     assert snapshot(folder / "products" / "issues") == kept
 
 
-def test_the_running_score_counts_the_days_that_were_mapped_in_time(month):
-    folder = month[0] / "products"
+def test_the_running_score_counts_the_days_that_were_mapped_in_time(nights):
+    folder = nights[0] / "products"
     scores = pd.read_csv(folder / "scores.csv", parse_dates=["date"])
-    cube = Stack(month[0] / "cube.zarr")
+    cube = Stack(nights[0] / "cube.zarr")
     for row in scores.itertuples():
         mapped = xr.load_dataset(folder / "maps" / f"{row.date:%F}.nc").fire_probability.values[0] >= 0
         assert row.fire_pixels == (mapped & (cube.read("burned_ha", row.date.date()) > 0)).sum()

@@ -97,7 +97,7 @@ def published(tmp_path_factory):
         product.to_netcdf(archive.folder / issue.folder / "map.nc")
         write_districts(archive.folder / issue.folder, product, region.districts)
         archive.add(issue)
-    scores = update_scores(archive, cube, EVENING.date())
+    scores = update_scores(archive, cube, EVENING.date()).days
     write_page(archive, cube, region, scores, Clock(EVENING, date(2021, 7, 4), rehearsal=False), settings)
     return archive.folder, settings
 
