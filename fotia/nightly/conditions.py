@@ -4,6 +4,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from fotia.datacube.build.provenance import stored_offers
@@ -120,7 +121,7 @@ class Conditions:
 
     def _peers(self, day: date) -> set[date]:
         cube = self._cube
-        anniversaries = [day - timedelta(round(365.25 * back)) for back in range(1, _YEARS_BACK + 1)]
+        anniversaries = [(day - pd.DateOffset(years=back)).date() for back in range(1, _YEARS_BACK + 1)]
         shifts = range(-_SEASON_DAYS, _SEASON_DAYS + 1)
         near = {anniversary + timedelta(shift) for anniversary in anniversaries for shift in shifts}
         return {peer for peer in near - self.unsettled_days if cube.stack.has("fwi", cube.index_day("fwi", peer))}

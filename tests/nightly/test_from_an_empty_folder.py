@@ -43,7 +43,7 @@ def start(run, servers, monkeypatch):
 
 def test_ten_days_for_greece(start, run, tmp_path, monkeypatch):
     skip_slow_products(monkeypatch)
-    start((22.8, 37.8, 23.2, 38.1), {"since": "2026-07-30"})
+    start((22.8, 37.8, 23.2, 38.1), {"since": "2026-07-30"}, nightly={"learn": False})
     assert "era5-land: 2 new files" in run("fetch")
     printed = run("nightly")
     assert printed.count("issued") == 10 and "Fire Weather Index alone" in printed
