@@ -229,9 +229,10 @@ class SegmenterSettings(Design):
     seed: int = Field(0, ge=0, description="Seeds the weights and the batches.")
     workers: int = Field(0, ge=0, le=256, description="Processes that read patches, besides the one that trains.")
     start_from: ConfigPath | None = Field(None, description="A trained model, whose design and weights are taken over.")
-    validation_fold: Annotated[Literal["auto", "none"], AnyCase] | PositiveInt = Field(
-        "auto",
-        description="The fold kept out for the validation curve, or none. auto is the last but for the test fold.",
+    validation_fold: Annotated[Literal["test", "none"], AnyCase] | PositiveInt = Field(
+        "test",
+        description="The fold that the learning curve follows: a number, which is then kept out of training too; "
+        "test, the test fold if there is one; or none.",
     )
     hardware: Hardware = Field(Hardware(), description="Lightning's accelerator, devices, strategy and num_nodes.")
 
@@ -263,7 +264,7 @@ class _TrainingOptions(TypedDict, total=False):
 
 class SegmenterOptions(_TrainingOptions, total=False):
     start_from: str | Path
-    validation_fold: int | Literal["auto", "none"]
+    validation_fold: int | Literal["test", "none"]
 
 
 class Comparisons(Settings):

@@ -35,19 +35,20 @@ def validate(network: torch.nn.Module, batches: Batches, device: torch.device) -
     return {"validation_loss": loss, "validation_f1": 200 * hits / max(2 * hits + errors, 1)}
 
 
-def write_curve(points: list[dict[str, float]], validation_fold: int | None, folder: Path) -> None:
+def write_curve(points: list[dict[str, float]], held_out: str | None, folder: Path) -> None:
+    """`held_out` names the fold that was validated on, if any was."""
     curve = pd.DataFrame(points)
     write_csv(folder / "curve.csv", curve)
-    panels = 1 if validation_fold is None else 2
+    panels = 2 if held_out else 1
     figure = Figure((4.6 * panels, 3.4), layout="constrained")
     axes = figure.subplots(1, panels, squeeze=False)[0]
     axes[0].plot(curve["step"], curve["loss"], ".-", color=_TRAINING_COLOUR, label="training")
     axes[0].set(ylabel="Loss", yscale="log")
-    if validation_fold is not None:
-        style = {"color": _VALIDATION_COLOUR, "label": f"validation, fold {validation_fold}"}
+    if held_out:
+        style = {"color": _VALIDATION_COLOUR, "label": held_out}
         axes[0].plot(curve["step"], curve["validation_loss"], ".-", **style)
         axes[1].plot(curve["step"], curve["validation_f1"], ".-", clip_on=False, **style)
-        axes[1].set(ylabel="Validation F1, %", ylim=(0, 100))
+        axes[1].set(ylabel=f"F1 on {held_out}, %", ylim=(0, 100))
     axes[0].legend(frameon=False)
     for panel in axes:
         panel.set_xlabel("Step")

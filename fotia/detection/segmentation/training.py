@@ -25,8 +25,6 @@ from fotia.learning.bundle import Bundle, open_bundle, weight_files, write_bundl
 from fotia.learning.fitting import fit, workspace
 
 _LEAST_CURVE_POINTS = 20
-# With fewer, one kept for validation would take half the training patches or more.
-_LEAST_FOLDS_TO_SPARE_ONE = 3
 
 
 @lists_options(SegmenterSettings)
@@ -47,10 +45,11 @@ def train_segmenter(
     (recipe,) = with_options(options, settings or SegmenterSettings())
     folds = open_folds(data)
     out = Path(out)
-    validation_fold = _validation_fold(recipe, folds, test_fold)
-    training = _training_patches(folds, [fold for fold in (test_fold, validation_fold) if fold is not None])
+    validation_fold = _validation_fold(recipe, test_fold)
+    kept_out = [fold for fold in (test_fold, validation_fold) if fold is not None]
+    training = _training_patches(folds, kept_out)
     parent = open_bundle(recipe.start_from, KIND) if recipe.start_from else None
-    recipe = _continuing(recipe, parent, folds, test_fold)
+    recipe = _continuing(recipe, parent, folds, kept_out)
     recipe = recipe.updated(tile=_tile(recipe, parent, training))
     hardware = usable_hardware(recipe.hardware, recipe.network)
     origin = recipe.decisive() | {"test_fold": test_fold, "labels": folds.labels, "patches": len(training)}
@@ -77,23 +76,20 @@ def train_segmenter(
         history = origin | {"data_version": folds.version, "mlflow_run": space.run.id}
         with atomic_write(out) as draft:
             write_bundle(draft, KIND, weight_files([network.state_dict()]), design, history)
-            write_curve(module.curve, validation_fold, draft)
+            role = "test" if validation_fold == test_fold else "validation"
+            write_curve(module.curve, f"{role} fold {validation_fold}" if validation else None, draft)
     return out
 
 
-def _validation_fold(recipe: SegmenterSettings, folds: Folds, test_fold: int | None) -> int | None:
+def _validation_fold(recipe: SegmenterSettings, test_fold: int | None) -> int | None:
+    """Unasked, none is taken from training. The curve chooses nothing, so the weights are the same with or without."""
     if recipe.validation_fold == "none":
         return None
-    if recipe.validation_fold != "auto":
-        if recipe.validation_fold == test_fold:
-            raise FotiaError(f"Fold {test_fold} cannot both validate and test: the curve would steer the test score.")
+    if recipe.validation_fold != "test":
         return recipe.validation_fold
-    others = [fold for fold in folds.numbers if fold != test_fold]
-    if len(others) < _LEAST_FOLDS_TO_SPARE_ONE:
-        log.info("There are too few folds to keep one for validation")
-        return None
-    log.info("Fold %d is kept for the validation curve; `--validation-fold none` trains on it too", others[-1])
-    return others[-1]
+    if test_fold is None:
+        log.info("All folds are trained on. For a validation curve, keep one out with --validation-fold")
+    return test_fold
 
 
 def _training_patches(folds: Folds, kept_out: list[int]) -> list[Patch]:
@@ -105,7 +101,7 @@ def _training_patches(folds: Folds, kept_out: list[int]) -> list[Patch]:
 
 
 def _continuing(
-    recipe: SegmenterSettings, parent: Bundle | None, folds: Folds, test_fold: int | None
+    recipe: SegmenterSettings, parent: Bundle | None, folds: Folds, kept_out: list[int]
 ) -> SegmenterSettings:
     """The settings with the design of the model that training starts from. Only the tile is free to differ."""
     if not parent:
@@ -116,8 +112,8 @@ def _continuing(
         raise FotiaError(f"{parent.path} has {listed(differing)}. Training from it cannot change that.")
     past = parent.training
     unseen = past.get("test_fold"), past.get("validation_fold")
-    if test_fold is not None and past.get("data_version") == folds.version and test_fold not in unseen:
-        raise FotiaError(f"{parent.path} was trained on fold {test_fold} of these patches, so that is no test of it.")
+    if past.get("data_version") == folds.version and (seen := [fold for fold in kept_out if fold not in unseen]):
+        raise FotiaError(f"{parent.path} was trained on fold {seen[0]} of these patches, so that is no test of it.")
     return recipe.updated(**design)
 
 

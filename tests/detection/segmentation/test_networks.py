@@ -146,11 +146,19 @@ def test_the_test_fold_is_never_read_in_training(patch_folder, tmp_path, monkeyp
     monkeypatch.setattr(
         training, "validate", lambda _, batches, __: {"validation_loss": 1, "validation_f1": batches.patches[0].fold}
     )
-    model = train_segmenter(
-        folds, tmp_path / "model", TINY, test_fold=2, steps=3, batch_size=16, validation_fold="auto"
-    )
+    model = train_segmenter(folds, tmp_path / "model", TINY, test_fold=2, steps=3, batch_size=16, validation_fold=5)
     assert read == {1, 3, 4}
     assert set(pd.read_csv(model / "curve.csv")["validation_f1"]) == {5}
+
+
+def test_the_default_curve_takes_no_patch_from_training_and_changes_no_weight(patch_folder, tmp_path):
+    options = {"test_fold": 2, "size": "tiny", "steps": 2, "batch_size": 2}
+    default = train_segmenter(patch_folder, tmp_path / "default", **options)
+    plain = train_segmenter(patch_folder, tmp_path / "plain", validation_fold="none", **options)
+    assert pd.read_csv(default / "curve.csv")["validation_loss"].notna().all()
+    torch.testing.assert_close(
+        *(open_bundle(model, "detection").weights(0) for model in (default, plain)), rtol=0, atol=0
+    )
 
 
 def test_training_starts_from_a_stored_model(patch_folder, tmp_path):
@@ -166,6 +174,8 @@ def test_training_starts_from_a_stored_model(patch_folder, tmp_path):
         train_segmenter(patch_folder, tmp_path / "third", network="fcn", **options)
     with pytest.raises(FotiaError, match="was trained on fold 2"):
         train_segmenter(patch_folder, tmp_path / "third", test_fold=2, **options)
+    with pytest.raises(FotiaError, match="was trained on fold 3"):
+        train_segmenter(patch_folder, tmp_path / "third", **options | {"validation_fold": 3})
 
 
 @pytest.mark.parametrize("network", NETWORKS)
