@@ -90,8 +90,11 @@ def read_label(path: Path, scene: LandsatScene, marks: Marks | None = None, role
         label = _rasterised(path, scene.frame)
     else:
         with open_raster(str(path.absolute())) as raster:
-            label = _on_grid(marked_pixels(raster, marks), Frame.of(raster), scene.frame, path)
             tags = raster.tags()
+            # What is said of a folder's doubtful files is not meant for the labels that fotia stored among them.
+            if role != "correction" and tags.get("METHOD") == "label":
+                marks = Marks(option=marks.option)
+            label = _on_grid(marked_pixels(raster, marks), Frame.of(raster), scene.frame, path)
     for strip in scene.frame.strips():
         label[strip][scene.no_data(strip)] = NO_DATA
     if (label == UNDECIDED).any():
@@ -110,17 +113,30 @@ def _settle(label: np.ndarray, scene: LandsatScene, tags: dict[str, str], role: 
     undecided = label == UNDECIDED
     if not (count := np.count_nonzero(undecided)):
         return
-    # A label and a cropped mask have no data of their own; a draft has only the scene's.
-    has_own_gaps = is_own and (tags.get("METHOD") == "label" or "AREA" in tags)
-    is_unknown = has_own_gaps and role == "label"
-    if role == "finding":
-        is_unknown = is_own or bool((label == FIRE).any())
-    is_painted = role != "finding" and not has_own_gaps and (is_own or _looks_painted(undecided, label != NO_DATA))
-    if not (is_unknown or is_painted):
+    meaning = _meaning_of_255(label, tags, role)
+    if meaning is None:
         finding = f"has {count:,} pixels of 255 where its scene has data, which may be fire or unknown"
         raise marks.question(str(path), finding, f"1,255` or `{marks.option} 1")
-    log.info("%s: %d pixels of 255 are taken as %s", path.name, count, "unknown" if is_unknown else "fire")
-    label[undecided] = NO_DATA if is_unknown else FIRE
+    log.info("%s: %d pixels of 255 are taken as %s", path.name, count, "fire" if meaning == FIRE else "unknown")
+    label[undecided] = meaning
+
+
+def _meaning_of_255(label: np.ndarray, tags: dict[str, str], role: Role) -> int | None:
+    """FIRE or NO_DATA, or None where it may be either."""
+    if "FOTIA_MASK_FORMAT" in tags:
+        if role == "finding":
+            return NO_DATA
+        # A label and a cropped mask have no data of their own; a draft has only the scene's.
+        if tags.get("METHOD") == "label" or "AREA" in tags:
+            return NO_DATA if role == "label" else None
+        return FIRE
+    has_ones = (label == FIRE).any()
+    if role == "finding":
+        return NO_DATA if has_ones else None
+    # Beside 1s, data sets mostly mean "ignore" by 255. Only `label` shows its user how many pixels were added.
+    if role == "label" and has_ones:
+        return None
+    return FIRE if _looks_painted(label == UNDECIDED, label != NO_DATA) else None
 
 
 def _looks_painted(undecided: np.ndarray, ground: np.ndarray) -> bool:

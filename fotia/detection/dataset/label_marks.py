@@ -64,7 +64,8 @@ def marked_pixels(raster: DatasetReader, marks: Marks) -> np.ndarray:
         unknown |= codes == raster.nodata
     used = sorted(pd.unique(codes[~(unknown | blank)]).tolist())
     undecided = np.zeros(codes.shape, bool)
-    if not is_picture and (raster.nodata == NO_DATA or (FIRE in used and classes.colours is None)):
+    one_is_fire = classes.colours is None and (FIRE in used or str(FIRE) in marks.fire)
+    if not is_picture and (raster.nodata == NO_DATA or one_is_fire):
         undecided = codes == NO_DATA
         used = [code for code in used if code != NO_DATA]
 

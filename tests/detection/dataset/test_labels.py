@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -145,6 +147,25 @@ def test_what_a_label_does_not_cover_is_unknown(scene, tmp_path):
         read_label(untagged, scene)
     assert np.array_equal(read_label(untagged, scene, Marks(["1"])), expected)
     assert np.array_equal(read_label(untagged, scene, Marks(["1", "255"])), expected > 0)
+
+
+@pytest.mark.parametrize("nodata", [None, 255])
+def test_a_data_sets_ignored_pixels_are_never_taken_for_fire(scene, tmp_path, nodata):
+    label = LABEL.copy()
+    label[2, 3] = 255
+    path = write_raster(tmp_path / "label.tif", label, nodata=nodata)
+    with pytest.raises(FotiaError, match="may be fire or unknown"):
+        read_label(path, scene)
+    assert np.array_equal(read_label(path, scene, Marks(["1"])), label)
+    unburnt = write_raster(tmp_path / "unburnt.tif", label * (1 - LABEL), nodata=nodata)
+    assert np.array_equal(read_label(unburnt, scene, Marks(["1"])), label * (1 - LABEL))
+
+
+@pytest.mark.parametrize("fire", ["red", "255"])
+def test_a_stored_label_is_read_the_same_whatever_marks_fire_in_others(scene, tmp_path, fire):
+    cropped = write_raster(tmp_path / "cropped.tif", LABEL[:, :4])
+    stored = import_label(scene.bands[1].raster.name, cropped, tmp_path).name
+    assert np.array_equal(read_label(Path(stored), scene, Marks([fire])), read_band(stored))
 
 
 @pytest.mark.parametrize("ending", ["tif", "png", "geojson", "gpkg", "shp"])
