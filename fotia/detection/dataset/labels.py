@@ -12,7 +12,7 @@ from fotia.detection.dataset.label_marks import Marks
 from fotia.detection.landsat.rasters import geotiff
 from fotia.detection.landsat.scene import open_scene
 from fotia.detection.masks.clusters import find_clusters
-from fotia.detection.masks.composites import INFRARED
+from fotia.detection.masks.composites import INFRARED, band_reader
 from fotia.detection.masks.mask import FIRE, NO_DATA, mask_geotiff
 from fotia.detection.masks.outputs import claimed
 from fotia.detection.scan import rule_mask
@@ -30,7 +30,7 @@ def export_for_labelling(scene: Path | str, out: Path | str, *, overwrite: bool 
         paths = [Path(out) / f"{opened.name}_{ending}" for ending in endings]
         with claimed(paths, overwrite) as write:
             mask = rule_mask(opened, "schroeder")
-            composite = INFRARED.channels(opened, opened.frame.everything)
+            composite = INFRARED.channels(band_reader(opened, opened.frame.everything))
             composite *= mask != NO_DATA
             draft = mask_geotiff(mask, opened, {"method": "schroeder"})
             outlines = find_clusters(mask, opened.frame, opened.day).geojson()

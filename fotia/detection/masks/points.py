@@ -34,7 +34,9 @@ def fire_points(mask: np.ndarray, scene: LandsatScene, method: str, confidence: 
         "method": method,
         "scene": scene.name,
     }
-    return pd.DataFrame(points)
+    # As categories, the columns of one text cost a byte a row, and are checked once when they are written.
+    texts = [name for name, value in points.items() if isinstance(value, str)]
+    return pd.DataFrame(points).astype(dict.fromkeys(texts, "category"))
 
 
 def degrees_of(scene: LandsatScene, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch as Swatch
 from fotia.detection.dataset.folds import Patch
 from fotia.detection.landsat.rasters import Box
 from fotia.detection.masks.clusters import clustered_pixels
-from fotia.detection.masks.composites import INFRARED, TRUE_COLOUR
+from fotia.detection.masks.composites import INFRARED, TRUE_COLOUR, band_reader
 from fotia.detection.masks.mask import FIRE
 from fotia.detection.masks.outputs import save_figure
 
@@ -32,11 +32,8 @@ def draw_side_by_side(
     for row, patch in enumerate(patches):
         with patch.open() as (scene, label):
             box = _close_up(label)
-            panels = [
-                TRUE_COLOUR.picture(scene, box),
-                INFRARED.picture(scene, box),
-                colours[np.where(label[box] == FIRE, 3, 0)],
-            ]
+            read = band_reader(scene, box)
+            panels = [TRUE_COLOUR.picture(read), INFRARED.picture(read), colours[np.where(label[box] == FIRE, 3, 0)]]
         for places in found.values():
             verdicts = np.where(label == FIRE, 2, 0)
             verdicts.flat[places[row]] += 1
