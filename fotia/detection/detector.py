@@ -29,7 +29,7 @@ class Finding:
     mask: np.ndarray
     # For each pixel, from 0 to 100 or NO_DATA: a model's probability, rounded down. Rules have none.
     percent: np.ndarray | None
-    # From 0 to 100, for each fire pixel in reading order.
+    # From 0 to 100, for each fire pixel in reading order. NaN from one rule, which says only yes or no.
     confidence: np.ndarray
 
 
@@ -63,6 +63,8 @@ class Detector:
             mask, votes = rule_votes(around, self.name, self.settings.window)
             percent = None
             confidence = np.rint(votes * (100 / 3)).astype(np.uint8)
+            if self.name not in ("vote", "intersection"):
+                confidence = np.full(len(votes), np.nan)
         if inside is None:
             return Finding(scene, mask, percent, confidence)
         wanted = np.zeros(mask.shape, bool)

@@ -30,6 +30,8 @@ def test_points_lie_on_the_fire_pixels_with_the_rules_that_agree(run, product):
     assert set(votes) == {2, 3}
     assert points["confidence"].tolist() == [{2: 67, 3: 100}[count] for count in votes]
     assert points.loc[0, ["acq_date", "satellite", "method", "scan"]].tolist() == ["2021-08-05", "L8", "vote", 0.03]
+    alone = detect_scenes(product, "alone", "murphy")
+    assert len(alone) and alone["confidence"].isna().all()
 
 
 def test_a_later_run_skips_what_is_done_and_marks_persistent_heat(run, tmp_path, snapshot):
