@@ -61,6 +61,8 @@ def _write_scene(detector: Detector, scene: LandsatScene, out: Path, overwrite: 
     if out.resolve() in {Path(raster.name).resolve() for raster in scene.rasters}:
         raise FotiaError(f"{out} is the scene itself. Choose another name for the mask.")
     paths = [out, out.with_suffix(".geojson"), out.with_suffix(".png"), _points_of(out)]
+    if isinstance(area := detector.settings.area, Path) and area.resolve() in {path.resolve() for path in paths}:
+        raise FotiaError(f"The clusters would replace the area, {area}. Choose another name for the mask.")
     probabilities = out.with_stem(out.stem + _PROBABILITY)
     with claimed([*paths, probabilities] if detector.model else paths, overwrite) as write:
         found = detector.find(scene)
@@ -187,13 +189,11 @@ def _add_scene(detector: Detector, path: Path, out: Path, overwrite: bool) -> st
     folder = out / SCENES_FOLDER
     if not overwrite and (folder / f"{scene_stem(path)}.tif").exists():
         return "done before"
-    with open_scene(path, detector.settings.sun_elevation) as scene:
+    with open_scene(path) as scene:
         mask = folder / f"{scene.name}.tif"
         if not overwrite and mask.exists():
             return "done before"
-        if detector.settings.sun_elevation is None:
-            scene = scene.with_sun_assumed()
-        clusters = _write_scene(detector, scene, mask, overwrite)
+        clusters = _write_scene(detector, scene.with_sun_assumed(detector.settings.sun_elevation), mask, overwrite)
     return f"{clusters['pixels'].sum()} fire pixels in {len(clusters)} clusters"
 
 
@@ -201,23 +201,14 @@ def _gather_points(out: Path, persistent_days: int) -> "pd.DataFrame":
     import pandas as pd
 
     from fotia.base.spreadsheet import write_csv
-    from fotia.datacube.persistent_heat import is_persistent
-    from fotia.detection.masks.points import STATIC_SOURCE
+    from fotia.detection.masks.points import joined_points
 
     texts: Any = dict.fromkeys(("acq_date", "acq_time", "satellite", "method", "scene"), str)
     tables = []
     for mask in _masks_in(out).values():
         with explaining(f"Cannot read the points of {mask}; remove it to detect again", OSError, ValueError):
             tables.append(pd.read_csv(_points_of(mask), dtype=texts))
-    points = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     with explaining(f"A table of points in {out / SCENES_FOLDER} is damaged", KeyError, ValueError):
-        placed = points.dropna(subset=["longitude", "latitude", "acq_date"])
-        # Neighbouring scenes of a pass overlap, and a scene may have been processed twice.
-        points = points.drop(placed.index[placed.duplicated(["longitude", "latitude", "acq_date", "satellite"])])
-        placed = placed[placed.index.isin(points.index)]
-        lon, lat = placed[["longitude", "latitude"]].to_numpy(float).T
-        days = placed["acq_date"].to_numpy(object).astype("datetime64[D]")
-    points.loc[placed.index[is_persistent(lon, lat, days, persistent_days)], "type"] = STATIC_SOURCE
-    points = points.sort_values(["acq_date", "acq_time"], kind="stable", ignore_index=True)
+        points = joined_points(tables, persistent_days)
     write_csv(out / POINTS_FILE, points)
     return points

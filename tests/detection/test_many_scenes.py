@@ -2,12 +2,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import shapely
+from affine import Affine
 from pyproj import Transformer
 
-from benchmarks.synthetic_landsat import CRS, PRODUCT, write_raster
+from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, write_raster
 from fotia.base.errors import FotiaError
 from fotia.detection.detector import detect
+from fotia.detection.landsat.search import find_scenes
 from fotia.detection.writing import detect_scenes
 from tests.detection.scenes import burning, read_band
 
@@ -65,6 +68,25 @@ def test_a_scene_processed_twice_has_its_points_once_and_namesakes_are_refused(t
         detect_scenes(namesakes, tmp_path / "out")
 
 
+def test_scenes_on_different_lattices_share_their_points_too(tmp_path):
+    whole = write_raster(tmp_path / f"{PRODUCT}.tif", burning())
+    moved = write_raster(tmp_path / f"{PRODUCT}_2.tif", burning(), transform=TRANSFORM @ Affine.translation(0.3, 0.3))
+    assert len(detect_scenes([whole, moved], tmp_path / "out")) == detect(whole).sum() > 0
+
+
+def test_among_many_scenes_a_product_keeps_its_own_sun(product, tmp_path):
+    detect_scenes([product, write_raster(tmp_path / "stack.tif", burning())], tmp_path / "out", sun_elevation=20)
+    for name, elevation in ((PRODUCT, 60), ("stack", 20)):
+        with rasterio.open(tmp_path / "out" / "scenes" / f"{name}.tif") as mask:
+            assert float(mask.tags()["SUN_ELEVATION"]) == elevation
+
+
+def test_labels_beside_their_scenes_are_not_scenes(tmp_path):
+    for name in ("a.tar", "a_label.tif", "a_composite.tif", "b_p01.tif", "b_v1_p01.tif", "c_v2.tif"):
+        (tmp_path / name).touch()
+    assert [path.name for path in find_scenes(tmp_path)] == ["a.tar", "b_p01.tif", "c_v2.tif"]
+
+
 def test_an_area_gives_the_whole_scenes_answer_even_where_it_cuts_a_fire(run, tmp_path):
     scene = write_raster(tmp_path / "scene.tif", burning((300, 300), [(150, 150), (200, 170), (20, 20)], radius=8))
     whole = detect(scene, "vote", sun_elevation=60)
@@ -74,6 +96,10 @@ def test_an_area_gives_the_whole_scenes_answer_even_where_it_cuts_a_fire(run, tm
     inside = shapely.contains_xy(triangle, *np.meshgrid(cropped.x, cropped.y))
     assert np.array_equal(cropped, np.where(inside, whole.sel(x=cropped.x, y=cropped.y), 255))
     assert (cropped[:, 0] == 1).any()
+    gpd.read_file("area.gpkg").to_file("evia.geojson")
+    assert "replace the area" in run(
+        "detect", scene, "--area", "evia.geojson", "--out", "evia.tif", "--overwrite", fails=True
+    )
 
     points = detect_scenes(scene, "all", "vote", sun_elevation=60).query("longitude > 22.2195")
     run("detect", scene, "--method", "vote", "--sun-elevation", 60, "--area", "22.2195,-60,179,80", "--out", "east")

@@ -16,8 +16,9 @@ from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, explaining, listed
 from fotia.base.files import read_versioned_json
 from fotia.base.progress import log, progress
-from fotia.detection.dataset.label_files import RASTER_ENDINGS, split_kind
+from fotia.detection.dataset.label_files import RASTER_ENDINGS
 from fotia.detection.dataset.label_marks import UNDECIDED, Marks, marked_pixels
+from fotia.detection.landsat.names import split_kind
 from fotia.detection.landsat.rasters import open_raster
 from fotia.detection.landsat.scene import LandsatScene, stacked_scene
 from fotia.detection.masks.mask import FIRE, NO_DATA

@@ -13,6 +13,7 @@ from scipy import ndimage
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import log
 from fotia.detection.dataset.label_marks import UNDECIDED, Marks, marked_pixels
+from fotia.detection.landsat.names import split_kind
 from fotia.detection.landsat.polygons import POLYGON_ENDINGS, read_polygons
 from fotia.detection.landsat.rasters import Frame, open_raster
 from fotia.detection.landsat.scene import LandsatScene
@@ -23,18 +24,10 @@ RASTER_ENDINGS = (".tif", ".tiff", ".png")
 # A correction is on its way to becoming a label; a finding is some method's mask, which nobody painted on.
 Role = Literal["correction", "label", "finding"]
 
-# What a mask's name adds to its scene's. ActiveFire's are v1, for those drawn by hand, and the names of the rules.
-_KIND = re.compile(r"_(label|mask|v\d+|schroeder|murphy|kumar[-_]roy|voting|vote|intersection)(?=(_p?\d+)*$)")
 _BEST_KINDS = ("label", "mask", "", "v")
 # Of a scene's ground. Nobody paints more fire than this.
 _MOST_PAINTED = 0.1
 _SIDES = (np.s_[0], np.s_[-1], np.s_[:, 0], np.s_[:, -1])
-
-
-def split_kind(stem: str) -> tuple[str, str]:
-    """What a mask's name shares with its scene's, and what it adds, in lower case."""
-    match = _KIND.search(stem.lower())
-    return _KIND.sub("", stem.lower()), match[1] if match else ""
 
 
 class MaskFolder:

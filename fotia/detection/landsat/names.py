@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 _PRODUCT = re.compile(r"L[COT]0([89])_(L[12]\w\w)_(\d{3})(\d{3})_(\d{8})_", re.IGNORECASE)
+# What a mask's name adds to its scene's. ActiveFire's are v1, for those drawn by hand, and the names of the rules.
+_KIND = re.compile(r"_(label|mask|v\d+|schroeder|murphy|kumar[-_]roy|voting|vote|intersection)(?=(_p?\d+)*$)")
 
 # The orbit of the Worldwide Reference System 2.
 _INCLINATION = math.radians(98.2)
@@ -57,6 +59,12 @@ def parse_name(name: str) -> ProductName | None:
         return ProductName(f"L{number}", level.upper(), int(path), int(row), date.fromisoformat(day))
     except ValueError:
         return None
+
+
+def split_kind(stem: str) -> tuple[str, str]:
+    """What a mask's name shares with its scene's, and what it adds, in lower case."""
+    match = _KIND.search(stem.lower())
+    return _KIND.sub("", stem.lower()), match[1] if match else ""
 
 
 def _sun(days: float) -> tuple[float, float]:

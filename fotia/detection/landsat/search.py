@@ -1,11 +1,12 @@
 """The scenes among the files and folders that a user names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from fotia.base.errors import FotiaError, listed
 from fotia.base.settings import as_list
+from fotia.detection.landsat.names import split_kind
 from fotia.detection.landsat.stacks import companions
 
 Scenes = Path | str | Sequence[Path | str]
@@ -17,7 +18,7 @@ _BAND_FILE = re.compile(r".*_(b\d\d?|bqa|qa_\w+|[sv][az]a)(_p\d+)?\.tiff?", re.I
 
 
 def find_scenes(given: Scenes) -> list[Path]:
-    """A folder that is no product stands for the scenes in it. A stack's quality band or MTL is not a scene."""
+    """A folder that is no product stands for the scenes in it. A scene's quality band, MTL or label is none."""
     paths = []
     for path in map(Path, as_list(given)):
         if not path.exists():
@@ -46,6 +47,7 @@ def _in_folder(folder: Path) -> list[Path]:
     }
     # An archive that was unpacked where it lies is one scene.
     scenes = {scene_stem(path).lower(): path for path in _other_scenes(entries, list(products))}
+    scenes = {name: path for name, path in scenes.items() if not _belongs_to_another(name, scenes)}
     if len(products) == 1 and scenes.keys() <= products.keys():
         return [folder]
     return sorted((scenes | products).values())
@@ -60,6 +62,12 @@ def _other_scenes(entries: list[Path], products: list[str]) -> Iterator[Path]:
                 yield from _in_folder(path)
         elif is_stack or name.endswith(_ARCHIVES):
             yield path
+
+
+def _belongs_to_another(name: str, names: Container[str]) -> bool:
+    """As a scene's label, mask or exported composite does."""
+    scene = split_kind(name.removesuffix("_composite"))[0]
+    return scene != name and scene in names
 
 
 def _is_band(name: str) -> bool:

@@ -39,6 +39,23 @@ def fire_points(mask: np.ndarray, scene: LandsatScene, method: str, confidence: 
     return pd.DataFrame(points).astype(dict.fromkeys(texts, "category"))
 
 
+def joined_points(tables: list[pd.DataFrame], persistent_days: int) -> pd.DataFrame:
+    """The points of many scenes in order of time, each pixel of a pass once, with persistent heat marked."""
+    from fotia.datacube.persistent_heat import is_persistent, is_repeat
+
+    points = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    placed = points.dropna(subset=["longitude", "latitude", "acq_date"])
+    lon, lat = placed[["longitude", "latitude"]].to_numpy(float).T
+    days = placed["acq_date"].to_numpy(object).astype("datetime64[D]")
+    points.loc[placed.index[is_persistent(lon, lat, days, persistent_days)], "type"] = STATIC_SOURCE
+    # Neighbouring scenes of a pass overlap, and a scene may have been processed twice.
+    scenes = pd.factorize(placed["scene"])[0]
+    repeat = np.zeros(len(placed), bool)
+    for rows in placed.groupby(["acq_date", "satellite"], dropna=False).indices.values():
+        repeat[rows] = is_repeat(lon[rows], lat[rows], scenes[rows])
+    return points.drop(placed.index[repeat]).sort_values(["acq_date", "acq_time"], kind="stable", ignore_index=True)
+
+
 def degrees_of(scene: LandsatScene, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """The longitudes and latitudes of pixel centres, to a metre. NaN in a scene that has no place."""
     if not scene.frame.crs:

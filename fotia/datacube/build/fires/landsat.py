@@ -16,7 +16,7 @@ from fotia.datacube.build.fires.settings import LandsatMasks
 from fotia.datacube.build.source import Offer, ReadLayer, recipe, stamp
 from fotia.datacube.day_clock import DayClock
 from fotia.datacube.grid import WGS84, Grid
-from fotia.datacube.persistent_heat import are_near, in_space, is_persistent
+from fotia.datacube.persistent_heat import is_persistent, is_repeat
 from fotia.datacube.readers.catalogue import Catalogue, find_files
 from fotia.datacube.readers.warp import Image, apply, open_geotiff, warp_tiles
 from fotia.datacube.writer import Stored
@@ -25,8 +25,6 @@ from fotia.datacube.writer import Stored
 _POINTS = 8
 _ROWS_AT_ONCE = 1024
 _UNSEEN = 255
-# Just over half a pixel's diagonal: the farthest that a pixel's centre lies from its twin's on another lattice.
-_SAME_PIXEL_METRES = 22
 
 
 @dataclass(frozen=True)
@@ -106,11 +104,9 @@ def _without_persistent_heat(masks: list[_Mask], least_days: int) -> list[_Mask]
 
 def _each_pixel_once(masks: list[_Mask]) -> np.ndarray:
     """Neighbouring scenes overlap, and both see a fire there."""
-    fires = masks[0].fires
-    for mask in masks[1:]:
-        known = are_near(in_space(*mask.fires), in_space(*fires), _SAME_PIXEL_METRES)
-        fires = np.concatenate([fires, mask.fires[:, ~known]], axis=1)
-    return fires
+    fires = np.concatenate([mask.fires for mask in masks], axis=1)
+    scenes = np.arange(len(masks)).repeat([mask.fires.shape[1] for mask in masks])
+    return fires[:, ~is_repeat(fires[0], fires[1], scenes)]
 
 
 def _describe_mask(path: Path) -> dict[str, Any] | None:
