@@ -186,7 +186,7 @@ def test_bad_band_files_are_named(product, tmp_path):
     )
     contents = {
         "B7.TIF.* damaged or cut off": band.read_bytes()[:5000],
-        "Cannot read .*B7.TIF": pointer.encode(),
+        "B7.TIF is a virtual raster": pointer.encode(),
         "B7.TIF is not on the same grid": write_raster(other, np.ones((5, 5), np.uint16)).read_bytes(),
         "B7.TIF holds float32": write_raster(other, np.ones((80, 90), np.float32)).read_bytes(),
     }
