@@ -203,11 +203,11 @@ def _gather_points(out: Path, persistent_days: int) -> "pd.DataFrame":
     from fotia.base.spreadsheet import write_csv
     from fotia.detection.masks.points import joined_points
 
-    texts: Any = dict.fromkeys(("acq_date", "acq_time", "satellite", "method", "scene"), str)
+    types: Any = dict.fromkeys(("acq_date", "acq_time", "satellite", "method", "scene"), str) | {"confidence": "Int64"}
     tables = []
     for mask in _masks_in(out).values():
         with explaining(f"Cannot read the points of {mask}; remove it to detect again", OSError, ValueError):
-            tables.append(pd.read_csv(_points_of(mask), dtype=texts))
+            tables.append(pd.read_csv(_points_of(mask), dtype=types))
     with explaining(f"A table of points in {out / SCENES_FOLDER} is damaged", KeyError, ValueError):
         points = joined_points(tables, persistent_days)
     write_csv(out / POINTS_FILE, points)
