@@ -71,6 +71,8 @@ def marked_pixels(raster: DatasetReader, marks: Marks) -> np.ndarray:
 
     if marks.fire:
         fire_codes = _asked_codes(classes, used, marks, raster.name)
+    elif len(used) == 1 and np.count_nonzero(blank) > blank.size / 2:
+        fire_codes = _overlay_codes(classes, used[0], marks, raster.name)
     else:
         fire_codes = _evident_codes(classes, used, marks, raster.name)
     fire = np.isin(codes, fire_codes) & ~blank
@@ -110,6 +112,15 @@ def _read_classes(raster: DatasetReader) -> _Classes:
     return _Classes(values[0], None)
 
 
+def _overlay_codes(classes: _Classes, code: int, marks: Marks, name: str) -> list[int]:
+    """A lone colour on a transparent ground is fire. Black or white may instead be the ground, where it was clipped."""
+    colour = classes.colours[code] if classes.colours else (code,) * 3
+    if colour in (_BLACK, _WHITE):
+        finding = f"holds only {_spelled(classes, code)} on a transparent ground, which may be fire or its absence"
+        raise marks.question(name, finding, _spelled(classes, code, quoted=True))
+    return [code]
+
+
 def _evident_codes(classes: _Classes, used: list[int], marks: Marks, name: str) -> list[Any]:
     """One value besides 0, or one colour on black or white."""
     colours = {code: classes.colours[code] for code in used} if classes.colours else {}
@@ -119,9 +130,6 @@ def _evident_codes(classes: _Classes, used: list[int], marks: Marks, name: str) 
             return tinted
         if not tinted:
             return [code for code in used if colours[code] == _WHITE] if len(used) == 2 else []
-        # A lone colour on a transparent ground.
-        if len(used) == 1 and len(classes.colours or ()) > 1 and (classes.is_rgb or used != [0]):
-            return used
     red, *others = colours.get(0, _BLACK)
     zero_is_ground = not classes.is_rgb and red <= 2 * max(others)
     nonzero = [code for code in used if code != 0]

@@ -103,9 +103,18 @@ def test_colours_that_leave_doubt_get_a_question(scene, tmp_path, palette, colou
     assert np.array_equal(read_label(picture, scene, Marks([answer])), LABEL)
 
 
-def test_what_is_transparent_is_no_fire(scene, tmp_path):
-    overlay = save_picture(tmp_path / "a.png", LABEL, [(255, 255, 255, 0), (255, 0, 0, 128)])
+@pytest.mark.parametrize("ground", [WHITE, RED])
+def test_what_is_transparent_is_no_fire(scene, tmp_path, ground):
+    overlay = save_picture(tmp_path / "a.png", LABEL, [(*ground, 0), (*RED, 128)])
     assert np.array_equal(read_label(overlay, scene), LABEL)
+
+
+@pytest.mark.parametrize(("brush", "answer"), [(WHITE, "white"), (BLACK, "black")])
+def test_black_or_white_on_a_transparent_ground_gets_a_question(scene, tmp_path, brush, answer):
+    overlay = save_picture(tmp_path / "a.png", LABEL, [(*BLACK, 0), (*brush, 255)])
+    with pytest.raises(FotiaError, match="transparent ground"):
+        read_label(overlay, scene)
+    assert np.array_equal(read_label(overlay, scene, Marks([answer])), LABEL)
 
 
 @pytest.mark.parametrize("saved", ["in place", "anew", "as 0 and 255", "with cloud as no data"])
