@@ -1,4 +1,4 @@
-"""The three threshold rules on full synthetic scenes, beside whole-array NumPy and beside just reading the bands."""
+"""The threshold rules on full synthetic scenes, beside NumPy and beside just reading; and `fotia detect`'s memory."""
 
 import os
 import time
@@ -11,10 +11,11 @@ from scipy.ndimage import binary_dilation, binary_erosion
 
 from benchmarks.measure import WORK, Result, best_time
 from benchmarks.processes import run_command
-from benchmarks.synthetic_landsat import PRODUCT, ignite, landscape, mtl_text, write_raster
+from benchmarks.synthetic_landsat import CRS, PRODUCT, TRANSFORM, ignite, landscape, mtl_text, write_raster
 from fotia.base.files import atomic_write
 from fotia.detection.landsat.scene import open_scene
 from fotia.detection.scan import rule_bits
+from fotia.detection.settings import Design
 
 FIRES = {"few": 20, "many": 5000}
 LAYERS = [*(f"B{band}" for band in range(1, 8)), "QA_PIXEL", "QA_RADSAT"]
@@ -26,7 +27,34 @@ _USGS = {"driver": "COG", "blocksize": 256, "compress": "deflate", "predictor": 
 
 def run(quick: bool) -> list[Result]:
     side = 1024 if quick else 7800
-    return [result for name in FIRES for result in _compare(_products(side) / name, f"{side} × {side}, {name} fires")]
+    rules = [result for name in FIRES for result in _compare(_products(side) / name, f"{side} × {side}, {name} fires")]
+    return [*rules, *_networks(side, "tiny" if quick else "full")]
+
+
+def _networks(side: int, size: str) -> list[Result]:
+    """For their memory, which needs no trained weights. Only a few tiles have data, or a CPU would take hours."""
+    from fotia.detection.segmentation.model import KIND
+    from fotia.detection.segmentation.networks import build_network
+    from fotia.learning.bundle import weight_files, write_bundle
+
+    results = []
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        grid = {"height": side, "width": side, "crs": CRS, "transform": TRANSFORM}
+        layout = {"tiled": True, "compress": "deflate", "interleave": "band", "sparse_ok": True}
+        with rasterio.open(folder / "scene.tif", "w", count=10, dtype="uint16", **grid, **layout) as scene:
+            scene.write(np.stack(list(landscape((100, 300)))), window=((side - 200, side - 100), (70, 370)))
+        rule = run_command("detect", "scene.tif", "--out", "rule.tif", folder=folder)
+        for network in ("unet", "upernet"):
+            design = Design.of({"network": network, "size": size})
+            weights = weight_files([build_network(design).state_dict()])
+            write_bundle(folder / network, KIND, weights, design.model_dump(mode="json", exclude_none=True), {})
+            options = "--method", network, "--device", "cpu", "--out", f"{network}.tif"
+            command = run_command("detect", "scene.tif", *options, folder=folder)
+            job = f"`fotia detect` with a {size} {network}, {side} × {side}, data in a few tiles"
+            note = f"synthetic, untrained; peak {command.gigabytes:.2f} GB"
+            results.append(Result(job, command.seconds, "with Schroeder's rule", rule.seconds, note=note))
+    return results
 
 
 def _compare(product: Path, scene: str) -> list[Result]:
@@ -49,7 +77,7 @@ def _compare(product: Path, scene: str) -> list[Result]:
             command.seconds,
             "whole-array NumPy",
             numpy_seconds,
-            note=f"with start-up and all three files; peak {command.gigabytes:.2f} GB",
+            note=f"with start-up and all its files; peak {command.gigabytes:.2f} GB",
         ),
     ]
 
