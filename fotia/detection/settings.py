@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypedDict, get_args
 
@@ -44,17 +46,17 @@ def _split_marks(marks: Any) -> list[str]:
     return ",".join(map(str, as_list(marks))).replace(",", " ").split()
 
 
-def _split_bounds(area: Any) -> Any:
-    """Numbers between commas are bounds; any other text is a path."""
-    is_numbers = isinstance(area, str) and re.fullmatch(r"[\d\s.,+-]+", area)
-    return area.replace(",", " ").split() if is_numbers else area
-
-
-def _in_degrees(bounds: tuple[float, ...]) -> tuple[float, ...]:
-    west, south, east, north = bounds
-    if not -90 <= south < north <= 90 or west == east or max(abs(west), abs(east)) > 360:
-        raise ValueError("give west,south,east,north in degrees")
-    return bounds
+def _checked_bounds(area: Any) -> Any:
+    """Numbers between commas are bounds; any other text is a path. The union's own errors would be unreadable."""
+    if isinstance(area, str) and re.fullmatch(r"[\d\s.,;()\[\]+-]+", area):
+        area = re.findall(r"[\d.+-]+", area)
+    if area is None or isinstance(area, str | PathLike):
+        return area
+    with suppress(TypeError, ValueError):
+        west, south, east, north = map(float, area)
+        if -90 <= south < north <= 90 and west != east and abs(west) <= 360 and abs(east) <= 360:
+            return west, south, east, north
+    raise ValueError("give west,south,east,north in degrees, or a file of polygons")
 
 
 def _timm_name(name: str | None) -> str | None:
@@ -71,7 +73,7 @@ Bands = Annotated[tuple[int, ...], BeforeValidator(_split_bands), AfterValidator
 Side = Annotated[int, Field(ge=64, le=1024, multiple_of=32)]
 RuleOrFolder = Annotated[Annotated[Rule, AnyCase] | ConfigPath, Field(union_mode="left_to_right")]
 FireMarks = Annotated[list[str], BeforeValidator(_split_marks)]
-Bounds = Annotated[tuple[float, float, float, float], AfterValidator(_in_degrees)]
+Bounds = tuple[float, float, float, float]
 
 
 class LabelSettings(Settings):
@@ -102,7 +104,7 @@ class MethodOptions(TypedDict, total=False):
 
 class DetectSettings(MethodSettings):
     method: RuleOrFolder = Field("schroeder", description=f"{', '.join(RULES)}, or the folder of a model.")
-    area: Annotated[Bounds | ConfigPath | None, BeforeValidator(_split_bounds)] = Field(
+    area: Annotated[Bounds | ConfigPath | None, BeforeValidator(_checked_bounds)] = Field(
         None, description="Crop to west,south,east,north in degrees, or to the polygons of a file."
     )
     persistent_days: int = Field(

@@ -108,4 +108,7 @@ def test_an_area_gives_the_whole_scenes_answer_even_where_it_cuts_a_fire(run, tm
     assert detect(scene, area=[170, 0, 30, 50]).shape == (300, 300)
     with pytest.raises(FotiaError, match="outside the area"):
         detect(scene, area=[30, 0, 20, 50])
-    assert "west,south,east,north" in run("detect", scene, "--area", "20,40,23,38", "--out", "a.tif", fails=True)
+    for bounds in ("20,40,23,38", "20,38,23", "604510,4392000,607003,4396000"):
+        assert "area: give west,south,east,north" in run(
+            "detect", scene, "--area", bounds, "--out", "a.tif", fails=True
+        )
