@@ -34,10 +34,6 @@ class Offer:
     unsettled: bool = field(default=False, compare=False, repr=False)
 
     @property
-    def forecast_on(self) -> date | None:
-        return self.forecast_at.date() if self.forecast_at else None
-
-    @property
     def standing(self) -> tuple[float, ...]:
         """Lower is better: final, preliminary, then forecasts from the newest day's. Within each, the rank decides."""
         if self.forecast_at is None:

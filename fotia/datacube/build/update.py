@@ -17,8 +17,7 @@ import pandas as pd
 from fotia.base.days import describe_days
 from fotia.base.errors import FotiaError, listed
 from fotia.base.progress import progress
-from fotia.datacube.build.provenance import SERIES, as_series
-from fotia.datacube.build.provenance import stored_offers as stored_offers
+from fotia.datacube.build.provenance import SERIES, as_series, stored_offers
 from fotia.datacube.build.source import DailySource, Offer, ReadLayer, StaticSource
 from fotia.datacube.grid import Grid
 from fotia.datacube.readers.rows import UNUSED_COLUMNS, summarise
