@@ -81,9 +81,10 @@ def _distribution_chart(season: Season, chosen: Sequence[ScoredDay]) -> Figure:
 
 def _scaled_styles(season: Season) -> dict[str, Style]:
     """Labels say what an index is divided by, and a map of a few classes is drawn as points."""
+    plain = line_styles(season)
     styles = {}
-    for name, style in line_styles(season).items():
-        forecast = season.forecasts[name]
+    for name, forecast in season.forecasts.items():
+        style = plain[name]
         if forecast.kind == "climatology":
             continue
         if forecast.meaning.scale != 1:
