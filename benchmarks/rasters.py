@@ -76,13 +76,16 @@ def _land_cover(grid: Grid, degrees: int) -> Result:
     def ours() -> np.ndarray:
         return cover_layers(LandCoverMap(files=[path]), grid)[1:]
 
-    def theirs() -> np.ndarray:
-        with rasterio.open(path, overview_level=1) as file:
+    def theirs(**level: int) -> np.ndarray:
+        with rasterio.open(path, **level) as file:
             codes = file.read(1)
             shares = (_warp(np.uint8(codes == code)[None], file, grid, Resampling.average) for code in WORLDCOVER.codes)
             return np.concatenate(list(shares))
 
-    note = f"both read the 40 m overview; shares differ by {np.nanmean(np.abs(ours() - theirs())):.3f} on average"
+    note = (
+        f"both read every pixel, and differ by {np.nanmean(np.abs(ours() - theirs())):.3f} on average; "
+        f"from the 40 m overview it takes {best_time(lambda: theirs(overview_level=1)):.2g} s"
+    )
     return Result(_job("WorldCover's shares", grid), best_time(ours), "rasterio, average", best_time(theirs), 2, note)
 
 

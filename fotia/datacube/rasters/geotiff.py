@@ -25,7 +25,7 @@ Box = tuple[slice, slice]
 _CODING_TAGS = ("scale_factor", "add_offset")
 
 
-def open_raster(name: str | Path, driver: str = "GTiff", overview: int | None = None) -> DatasetReader:
+def open_raster(name: str | Path, driver: str = "GTiff") -> DatasetReader:
     """A file, or a name that GDAL knows. No other driver is tried, since some formats point to files or servers.
 
     Its own world file, .aux.xml and .msk count, for they may hold its place, no-data code and mask.
@@ -36,11 +36,10 @@ def open_raster(name: str | Path, driver: str = "GTiff", overview: int | None = 
         _refuse_pointing_side_cars(path)
     # TRUE has GDAL look for side-car files by their names, and EMPTY_DIR not at all.
     listing = "TRUE" if has_side_cars else "EMPTY_DIR"
-    level = {} if overview is None else {"overview_level": overview}
     try:
         with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN=listing), warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            raster = rasterio.open(path.absolute() if path.is_file() else name, driver=driver, **level)
+            raster = rasterio.open(path.absolute() if path.is_file() else name, driver=driver)
     except RasterioError as error:
         if driver == "GTiff" and path.is_file():
             format_of(path)

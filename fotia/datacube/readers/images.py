@@ -38,17 +38,14 @@ class Layers(Protocol):
 
     def image(self, name: str, day: date | None) -> Image: ...
 
-    def overviews(self) -> list[int]:
-        """By how much each of the coarser copies in the file is thinned."""
-
     def close(self) -> None: ...
 
 
 class GeoTiffLayers:
     """Bands that are all described by dates are the days of one layer."""
 
-    def __init__(self, path: Path, crs: CRS | None, overview: int | None) -> None:
-        self._raster = open_raster(path, overview=overview)
+    def __init__(self, path: Path, crs: CRS | None) -> None:
+        self._raster = open_raster(path)
         self._crs = crs
         bands = bands_of(self._raster)
         self._dated = bands_by_date(bands)
@@ -64,9 +61,6 @@ class GeoTiffLayers:
     def image(self, name: str, day: date | None) -> Image:
         band = self._dated[day] if self._dated and day else self._named.get(name, self._first)
         return band_image(band, self._crs)
-
-    def overviews(self) -> list[int]:
-        return self._raster.overviews(self._first.index)
 
     def close(self) -> None:
         self._raster.close()
@@ -118,9 +112,6 @@ class NetcdfLayers:
         }
         return Image(layout.grid.crs, layout.grid.transform, layout.grid.shape, read, coding, tags)
 
-    def overviews(self) -> list[int]:
-        return []
-
     def close(self) -> None:
         with netcdf_lock:
             self._file.close()
@@ -143,32 +134,31 @@ class OpenFiles:
     def __init__(self, crs: CRS | None, most: int = _MOST_OPEN_FILES) -> None:
         self._crs = crs
         self._most = most
-        self._open: OrderedDict[tuple[RasterFile, int | None], tuple[Layers, Path, ExitStack]] = OrderedDict()
+        self._open: OrderedDict[RasterFile, tuple[Layers, Path, ExitStack]] = OrderedDict()
 
     @contextmanager
-    def layers(self, file: RasterFile, overview: int | None = None) -> Iterator[Layers]:
-        key = file, overview
-        if key not in self._open:
+    def layers(self, file: RasterFile) -> Iterator[Layers]:
+        if file not in self._open:
             if len(self._open) >= self._most:
                 self._open.popitem(last=False)[1][2].close()
             with ExitStack() as opened:
                 path = opened.enter_context(file.on_disk())
-                new = GeoTiffLayers(path, self._crs, overview) if is_geotiff(path) else NetcdfLayers(path, self._crs)
+                new = GeoTiffLayers(path, self._crs) if is_geotiff(path) else NetcdfLayers(path, self._crs)
                 opened.callback(new.close)
-                self._open[key] = new, path, opened.pop_all()
-        self._open.move_to_end(key)
-        layers, path, _ = self._open[key]
+                self._open[file] = new, path, opened.pop_all()
+        self._open.move_to_end(file)
+        layers, path, _ = self._open[file]
         with file.named_for(path):
             yield layers
 
-    def image(self, file: RasterFile, name: str, day: date | None = None, overview: int | None = None) -> Image:
+    def image(self, file: RasterFile, name: str, day: date | None = None) -> Image:
         """It stays readable after its file has been closed to make room."""
 
         def read(tile: Tile) -> np.ndarray:
-            with self.layers(file, overview) as layers:
+            with self.layers(file) as layers:
                 return layers.image(name, day).read(tile)
 
-        with self.layers(file, overview) as layers:
+        with self.layers(file) as layers:
             return replace(layers.image(name, day), read=read, label=str(file))
 
     def close(self) -> None:

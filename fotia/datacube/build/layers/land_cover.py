@@ -9,15 +9,16 @@ from fotia.base.errors import FotiaError, listed
 from fotia.datacube.build.layers.legends import CORINE, UNKNOWN, WORLDCOVER, Legend, legend_of
 from fotia.datacube.build.layers.listing import Layer, list_layers, open_files
 from fotia.datacube.build.layers.settings import LandCoverMap
-from fotia.datacube.grid import Grid, cell_metres
+from fotia.datacube.grid import Grid
+from fotia.datacube.readers.area_sums import class_areas
 from fotia.datacube.readers.images import OpenFiles
 from fotia.datacube.readers.mosaic import Joining, mosaics
-from fotia.datacube.readers.warp import Image, Tile, pixels_per_cell, placed, warp_tiles
+from fotia.datacube.readers.warp import Image, Tile
 
-# A cell is sampled every 100 m, as Corine's pixels lie, and at no fewer than 16 x 16 points if its pixels allow.
-_SAMPLE_METRES = 100
-_ENOUGH_POINTS = 16
-_MOST_POINTS = 50
+# Areas are counted in whole millionths of a cell, so that rounding breaks no tie.
+_WHOLE_CELL = 1_000_000
+# A neighbour may reach this far into a gap by the rounding of their coordinates.
+_SLIVER = 1_000
 _MOST_UNKNOWN_SHARE = 0.01
 # Corine's roads, ports, airports, mines, dumps, building sites, parks and sports grounds.
 _RARE_IN_CORINE = slice(4, 12)
@@ -28,38 +29,30 @@ def cover_layers(settings: LandCoverMap, grid: Grid, is_assumed: bool = False) -
     """Each cell's class, then the share of each group. With `is_assumed`, what only resembles Corine is refused."""
     legend = legend_of(settings)
     layers = np.full((1 + len(legend.groups), *grid.shape), np.nan, np.float32)
-    points_seen = np.zeros(grid.shape, np.float32)
+    most_seen = np.full(grid.shape, _SLIVER)
     totals = np.zeros(UNKNOWN + 1, np.int64)
     listing = list_layers(settings)
     with closing(open_files(settings)) as opened:
-        images = [_class_numbers(_image(opened, layer, legend, grid), legend) for layer in listing.layers]
+        images = [_class_numbers(_image(opened, layer), legend) for layer in listing.layers]
         for mosaic in mosaics(images, grid, Joining("classes")):
-            split = _points_a_side(mosaic, grid)
-            for (rows, columns), numbers in warp_tiles(mosaic, grid, np.asarray, "nearest", split):
-                counts = _counts(numbers, split, len(legend.codes))
+            # No data, each class, and unknown codes.
+            for (rows, columns), areas in class_areas(mosaic, grid, len(legend.codes) + 2):
+                counts = np.rint(areas / np.maximum(areas.sum(axis=0), 1e-30) * _WHOLE_CELL).astype(np.int32)
                 totals[1 : counts.shape[0] - 1] += counts[1:-1].sum(axis=(1, 2), dtype=np.int64)
                 totals[UNKNOWN] += counts[-1].sum(dtype=np.int64)
-                seen = counts[1:-1].sum(axis=0) / np.float32(split**2)
-                is_fuller = seen > points_seen[rows, columns]
+                seen = counts[1:-1].sum(axis=0)
+                is_fuller = seen > most_seen[rows, columns]
                 np.copyto(layers[:, rows, columns], _class_and_shares(counts[:-1], legend), where=is_fuller)
-                np.copyto(points_seen[rows, columns], seen, where=is_fuller)
+                np.copyto(most_seen[rows, columns], seen, where=is_fuller)
     labels = " ".join(layer.labels for layer in listing.layers)
     _refuse_other_legend(totals, legend, listed(settings.files), labels if is_assumed else None)
     return layers
 
 
-def _image(opened: OpenFiles, layer: Layer, legend: Legend, grid: Grid) -> Image:
-    """Of WorldCover, the coarsest overview that still has enough pixels in a cell. Others' may blend their codes."""
+def _image(opened: OpenFiles, layer: Layer) -> Image:
     if len(layer.days) > 1:
         raise FotiaError(f"{layer.file} holds land cover of several dates. Give each edition a file of its own.")
-    image = opened.image(layer.file, layer.name)
-    if legend is not WORLDCOVER or not placed(image, grid):
-        return image
-    with opened.layers(layer.file) as layers:
-        factors = layers.overviews()
-    most = pixels_per_cell(image, grid) / _ENOUGH_POINTS
-    fitting = [factor for factor in factors if factor <= most]
-    return opened.image(layer.file, layer.name, overview=factors.index(max(fitting))) if fitting else image
+    return opened.image(layer.file, layer.name)
 
 
 def _class_numbers(image: Image, legend: Legend) -> Image:
@@ -70,30 +63,12 @@ def _class_numbers(image: Image, legend: Legend) -> Image:
     def read(tile: Tile) -> np.ndarray:
         stored = image.read(tile)
         if stored.dtype == np.uint8 and not np.ma.is_masked(stored):
-            return np.frombuffer(stored.tobytes().translate(byte_table.tobytes()), np.uint8).reshape(stored.shape)
+            return np.frombuffer(bytearray(stored.data).translate(byte_table.tobytes()), np.uint8).reshape(stored.shape)
         codes = np.ma.getdata(stored)
         gaps = image.coding.gaps(stored) | (codes < 0) | (codes >= 32767)
         return np.where(gaps, np.uint8(0), table[np.where(gaps, 0, codes).astype(np.uint16)])
 
     return replace(image, read=read)
-
-
-def _points_a_side(image: Image, grid: Grid) -> int:
-    by_distance = round(float(np.max(cell_metres(grid))) / _SAMPLE_METRES)
-    by_pixels = min(round(pixels_per_cell(image, grid)), _ENOUGH_POINTS)
-    if by_pixels < _ENOUGH_POINTS and by_distance >= by_pixels / 2:
-        by_pixels = 1
-    return int(np.clip(max(by_distance, by_pixels), 1, _MOST_POINTS))
-
-
-def _counts(numbers: np.ndarray, split: int, classes: int) -> np.ndarray:
-    """By (no data, each class, unknown), row and column, the points that have it."""
-    kinds = classes + 2
-    width = numbers.shape[1] // split
-    starts = np.arange(width).repeat(split) * kinds
-    strips = np.minimum(numbers, kinds - 1).reshape(-1, split, numbers.shape[1])
-    counts = [np.bincount((starts + strip).ravel(), minlength=width * kinds).astype(np.uint16) for strip in strips]
-    return np.reshape(counts, (-1, width, kinds)).transpose(2, 0, 1)
 
 
 def _class_and_shares(counts: np.ndarray, legend: Legend) -> np.ndarray:

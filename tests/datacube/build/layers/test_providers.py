@@ -66,7 +66,7 @@ def test_corine(build, folder):
 
 def test_worldcover(build, folder):
     cube = open_cube(build(grid=SAO_TOME, days="2021-01-01", land_cover={2021: folder / WORLDCOVER}).source)
-    assert cube.stack.read("cover_2021_trees").mean() == pytest.approx(0.975, abs=0.005)
+    assert cube.stack.read("cover_2021_trees").mean() == pytest.approx(0.975, abs=0.0005)
     assert cube.mask(date.max).mean() > 0.97
     assert cube.land_cover_names()[10] == "trees"
     assert cube.profile.static["cover_trees"].variable == "cover_{year}_trees"
