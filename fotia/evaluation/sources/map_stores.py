@@ -58,6 +58,10 @@ class Store:
     def is_tiff(self) -> bool:
         return isinstance(self.source, RasterFile) and self.source.name.lower().endswith((".tif", ".tiff"))
 
+    @property
+    def stem(self) -> str:
+        return Path(self.source.name).stem if isinstance(self.source, RasterFile) else ""
+
     @contextmanager
     def opened(self) -> Iterator[xr.Dataset]:
         if isinstance(self.source, xr.Dataset):
@@ -104,8 +108,8 @@ def assumed_crs(dataset: xr.Dataset, grid: Grid) -> str | None:
 
 
 def _best(stores: list[Store], day: date, label: str) -> Store:
-    """Of several runs, the last that was made before the day. A GeoTIFF of a day that netCDF has is its export."""
-    stores = [store for store in stores if not store.is_tiff] or stores
+    """Of several runs, the last that was made before the day."""
+    stores = [store for store in stores if not _is_export(store, stores)]
     runs = [store.issued for store in stores if store.issued]
     if len(runs) == len(stores):
         chosen = max([run for run in runs if run < day] or [min(runs)])
@@ -118,6 +122,14 @@ def _best(stores: list[Store], day: date, label: str) -> Store:
                 "Choose among its files with a pattern, as in --maps 'folder/risk_*.tif'."
             )
     return first
+
+
+def _is_export(store: Store, of_its_day: list[Store]) -> bool:
+    """A GeoTIFF beside netCDF of the same name, or one that only its folder dates, as in a nightly issue."""
+    if not store.is_tiff:
+        return False
+    originals = {other.stem for other in of_its_day if not other.is_tiff}
+    return store.stem in originals or bool(originals) and not re.search(r"\d", store.stem)
 
 
 def _stores_in(path: Path, grid: Grid) -> list[Store]:

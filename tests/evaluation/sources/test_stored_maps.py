@@ -279,6 +279,16 @@ def test_a_container_gives_all_that_belongs(tmp_path, form):
     assert ("mask.tif" in " ".join(forecast.notes)) == (form == "mixed")
 
 
+def test_only_a_netcdf_file_of_the_same_name_takes_a_geotiffs_place(tmp_path):
+    folder = by_day(tmp_path / "maps", "risk_%Y-%m-%d.tif", tiff)
+    CLEAN[0].to_netcdf(folder / "risk_2021-07-01.nc")
+    np.testing.assert_array_equal(read_back(folder)[1], CLEAN.values[:, ON_MASK])
+    (CLEAN / 2).rename("humidity").to_netcdf(folder / "weather.nc")
+    (folder / "risk_2021-07-01.nc").unlink()
+    with pytest.raises(FotiaError, match="two maps for 2021-07-01"):
+        read_back(folder)
+
+
 @pytest.mark.parametrize("name", ["xgb_classifier", "probe_run", "fwi", "percent"])
 def test_a_forecasts_name_decides_nothing(name):
     with pytest.raises(FotiaError, match="more than one way"):
