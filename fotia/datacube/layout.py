@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,13 @@ from fotia.base.errors import FotiaError, listed
 from fotia.datacube.grid import WGS84, Grid, refuse_file_references, usual_longitudes
 
 AXIS_NAMES = {
-    "y": ("y", "lat", "latitude", "northing"),
-    "x": ("x", "lon", "long", "longitude", "easting"),
+    "y": ("y", "lat", "latitude", "northing", "ydim"),
+    "x": ("x", "lon", "long", "longitude", "easting", "xdim"),
     "time": ("time", "valid_time", "date", "day"),
 }
 # AppEEARS calls its calendar Julian, and means ordinary dates.
 _CALENDARS_MEANT_AS_WRITTEN = ("julian", "noleap", "standard", "proleptic_gregorian")
+_MODIS_RADIUS = 6371007.181
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ def _find_crs(dataset: xr.Dataset, y: np.ndarray, x: np.ndarray) -> CRS:
         if {"crs_wkt", "spatial_ref", "grid_mapping_name"} & set(variable.attrs):
             refuse_file_references(" ".join(map(str, variable.attrs.values())), "it")
             with suppress(CRSError, KeyError):
-                stated.append(CRS.from_cf(variable.attrs))
+                stated.append(CRS.from_cf(_with_figure(variable.attrs)))
     refuse_file_references(str(dataset.attrs.get("crs")), "it")
     with suppress(CRSError):
         stated.append(CRS.from_user_input(dataset.attrs.get("crs", "")))
@@ -110,3 +112,14 @@ def _find_crs(dataset: xr.Dataset, y: np.ndarray, x: np.ndarray) -> CRS:
     if not (fitting or in_degrees):
         raise FotiaError("its coordinates are not degrees and it names no projection; set `crs` in the profile")
     return next(iter(fitting + stated), WGS84)
+
+
+def _with_figure(mapping: dict[Any, Any]) -> dict[Any, Any]:
+    """A sinusoidal grid that states no ellipsoid is on a sphere. On pyproj's default it would lie up to 20 km off."""
+    states_ellipsoid = mapping.get("inverse_flattening") or "semi_minor_axis" in mapping
+    if mapping.get("grid_mapping_name") != "sinusoidal" or states_ellipsoid:
+        return mapping
+    radii = [mapping[key] for key in ("earth_radius", "radius_of_sphere", "semi_major_axis") if key in mapping]
+    radius = float(radii[0]) if radii else _MODIS_RADIUS
+    sphere = {"semi_major_axis": radius, "semi_minor_axis": radius}
+    return {key: value for key, value in mapping.items() if key not in ("earth_radius", "inverse_flattening")} | sphere

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +33,8 @@ class Layer:
     # Its own, or else the one in its file's name.
     days: tuple[date, ...] = field(compare=False)
     labels: str = field(compare=False)
-    # A hash of its file, where a catalogue keeps one.
-    content: str = field(compare=False)
+    # Empty unless a catalogue keeps one.
+    file_hash: str = field(compare=False)
 
     def is_called(self, name: str) -> bool:
         """By its whole name; a whole GeoTIFF, by whole words of its file's name or its description."""
@@ -70,17 +71,24 @@ def list_layers(settings: RasterFiles, catalogue: Catalogue | None = None) -> Li
 def _paired(
     layers: list[Layer], others: list[Layer], given: Quality | None
 ) -> dict[Layer, tuple[Quality, list[Layer]]]:
-    """Each layer's quality layers are those in its own file, or else those of its days."""
+    """Each layer's quality layers are those in its own file, or else those of its days, the likest in name first."""
     by_rule: dict[str | None, dict[date | None, list[Layer]]] = {}
     pairs = {}
     for layer in layers:
-        if rule := given or products.usual_quality(layer.labels):
+        for rule in [given] if given else products.usual_quality(layer.labels):
             if rule.variable not in by_rule:
                 by_rule[rule.variable] = _by_day([other for other in others if _is_named_by(rule, other)])
             matches = dict.fromkeys(other for day in _days(layer) for other in by_rule[rule.variable].get(day, []))
             own = [other for other in matches if other.file == layer.file]
-            pairs[layer] = rule, own or list(matches)
+            if matches:
+                pairs[layer] = rule, own or _likest_first(layer, list(matches))
+                break
     return pairs
+
+
+def _likest_first(layer: Layer, others: list[Layer]) -> list[Layer]:
+    """Day and night, and two satellites, have quality layers of the same name, date and pixels."""
+    return sorted(others, key=lambda other: -len(commonprefix([str(layer.file), str(other.file)])))
 
 
 def _days(layer: Layer) -> Sequence[date | None]:
@@ -171,7 +179,7 @@ def _layer(path: Path, entry: dict[str, Any], content: str) -> Layer:
     if not days and (named := first_date_in(file.name) or first_date_in(path.name)):
         days = (named,)
     labels = f"{entry['title']} {file.name} {entry['name']} {entry['long_name']}"
-    return Layer(file, entry["name"], days, labels, f"{content} {entry['member']}")
+    return Layer(file, entry["name"], days, labels, content)
 
 
 def _survey(path: Path, crs: str | None) -> list[dict[str, Any]]:

@@ -11,13 +11,15 @@ _VIIRS = r"V(NP|J\d)"
 # The product and layer, a part of its quality layer's name, the bits to test, and the values to keep.
 _QUALITY = [
     # Good quality; the rest is often the edge of a cloud, and too cold.
-    (r"M[OY]D11.*LST_Day", "QC_Day", [0, 1], [0]),
-    (r"M[OY]D11.*LST_Night", "QC_Night", [0, 1], [0]),
+    (rf"(M[OY]D|{_VIIRS})[12]1.*LST_Day", "QC_Day", [0, 1], [0]),
+    (rf"(M[OY]D|{_VIIRS})[12]1.*LST_Night", "QC_Night", [0, 1], [0]),
     (rf"(M[OY]D|{_VIIRS})21A1.*LST_1KM", "QC", [0, 1], [0]),
     # Good and marginal, not snow or cloud.
     (r"M[OY]D13.*(NDVI|EVI)", "pixel_reliability", [], [0, 1]),
     # Excellent to pass, not questionable, poor, shadow, snow, cloud or estimated.
     (rf"{_VIIRS}13.*(NDVI|EVI)", "pixel_reliability", [], [0, 1, 2, 3, 4]),
+    # What AppEEARS adds unasked. Produced, and not probably cloudy.
+    (rf"(M[OY]D|{_VIIRS})13.*(NDVI|EVI)", "VI_Quality", [0, 1], [0, 1]),
     # Retrieved by either algorithm.
     (r"M[OYC]D15.*(Lai|Fpar)_500m", "FparLai_QC", [5, 7], [0, 1, 2, 3]),
 ]
@@ -36,12 +38,13 @@ def is_quality_layer(name: str) -> bool:
     return bool(_QUALITY_LAYER.search(name))
 
 
-def usual_quality(labels: str) -> Quality | None:
-    """`labels` are a layer's title and the names of its file and variable, in that order."""
-    for product, variable, bits, keep in _QUALITY:
-        if re.search(product, labels, re.IGNORECASE):
-            return Quality(variable=variable, bits=bits, keep=keep)
-    return None
+def usual_quality(labels: str) -> list[Quality]:
+    """The best rule first. `labels` are a layer's title and the names of its file and variable, in that order."""
+    return [
+        Quality(variable=variable, bits=bits, keep=keep)
+        for product, variable, bits, keep in _QUALITY
+        if re.search(product, labels, re.IGNORECASE)
+    ]
 
 
 def composite_days(labels: str) -> int:

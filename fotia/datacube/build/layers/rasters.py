@@ -3,6 +3,7 @@
 import weakref
 from calendar import monthrange
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import closing
 from datetime import date, timedelta
 from functools import cached_property
@@ -34,6 +35,8 @@ class DatedRasters:
         self.variables = {name: Stored(attrs={"units": feature.unit, "long_name": name})}
         listing = list_layers(settings, catalogue)
         self._grid = grid
+        self._settings = settings
+        self._valid = feature.valid
         self._reader = _Reader(listing, settings, feature, grid, open_files(settings))
         weakref.finalize(self, self._reader.opened.close)
         self._layers = _by_date(listing.layers)
@@ -50,6 +53,27 @@ class DatedRasters:
         }
         self._recent: dict[date, np.ndarray] = {}
         self._reaches: dict[date, np.ndarray] = {}
+
+    def keep_format_1_days(self, stored: Mapping[date, Offer]) -> None:
+        """Days that cube format 1 made from the same files and settings stay as they are, under their own stamps."""
+        settings = self._settings
+        if (settings.counts, settings.quality, settings.overlap) != (None, None, None):
+            return
+        method = settings.model_dump_json(exclude={"files", "counts", "quality", "overlap"}), self._valid
+        kept = {}
+        for day in stored.keys() & self._dates.keys():
+            first = self._dates[day][0]
+            hashes = dict.fromkeys(layer.file_hash for layer in self._layers[first])
+            if stored[day].stamp == stamp(method, first, list(hashes)):
+                kept[day] = stored[day]
+        if kept and not self._was_scaled_twice(self._dates[max(kept)][0]):
+            self.offers |= kept
+
+    def _was_scaled_twice(self, first: date) -> bool:
+        """Format 1 put `scale` on top of a netCDF file's packing, so new days would be in another unit than those."""
+        layer = self._layers[first][0]
+        is_overruled = (self._settings.scale, self._settings.offset) != (None, None)
+        return is_overruled and bool(layer.name) and self._reader.image(layer, first).coding.is_packed
 
     def layers(self, day: date, read: ReadLayer) -> dict[str, np.ndarray]:
         """A tile that the latest composite lacks comes from an earlier one that still holds, or stays as it is."""
@@ -108,7 +132,7 @@ class _Reader:
     def contents(self, layers: list[Layer], day: date) -> list[str]:
         """Hashes of all that a date's values are made from."""
         quality = [other for layer in layers for other in self._quality_layers(layer, day)]
-        return sorted({layer.content for layer in [*layers, *quality]})
+        return sorted({f"{layer.file_hash} {layer.file.member}" for layer in [*layers, *quality]})
 
     def on_grid(self, layers: list[Layer], day: date | None) -> np.ndarray:
         settings = self._settings

@@ -93,6 +93,39 @@ def test_quality_layers_remove_pixels(build, tmp_path, form):
         build(grid=LAEA, days=DAY, daily={"lst_day": settings | {"quality": {"variable": "other", "keep": 0}}})
 
 
+def test_day_and_night_each_take_their_own_quality_layer(build, tmp_path):
+    for product, quality in ("VJ121A1D", 0), ("VJ121A1N", 2):
+        write_tif(tmp_path / f"{product}.002_LST_1KM_20240701T000000_aid0001.tif", pixels(300))
+        write_tif(tmp_path / f"{product}.002_QC_20240701T000000_aid0001.tif", pixels(quality))
+    daily = {"day": {"files": "*.tif", "variable": "VJ121A1D"}, "night": {"files": "*.tif", "variable": "VJ121A1N"}}
+    cube = build(grid=LAEA, days=DAY, daily=daily)
+    np.testing.assert_array_equal([cube.read(name, cube.days[0]).mean() for name in daily], [300, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("layers", "figure"),
+    [
+        ({"VI_Quality": (0b100001, 0b100010)}, {"radius_of_sphere": 6371007.181}),
+        ({"VI_Quality": (2, 0), "pixel_reliability": (4, 5)}, {"semi_major_axis": 6371007.181}),
+    ],
+)
+def test_viirs_ndvi_in_its_native_projection(build, tmp_path, layers, figure):
+    """Each quality layer has a good value, which is given to the north, and a bad one."""
+    radius = 6371007.181
+    latitudes = np.arange(38.3975, 38, -0.005)
+    axes = ("time", "ydim", "xdim")
+    north = np.broadcast_to(latitudes[:, None] > 38.2, (1, 80, 200))
+    variables = {f"_500_m_16_days_{name}": (axes, np.int16(np.where(north, *pair))) for name, pair in layers.items()}
+    variables["_500_m_16_days_NDVI"] = axes, np.full(north.shape, 6000, "int16"), {"scale_factor": 0.0001}
+    variables["crs"] = (), 0, {"grid_mapping_name": "sinusoidal", "longitude_of_central_meridian": 0.0} | figure
+    time = "time", [0], {"units": "days since 2024-06-16", "calendar": "julian"}
+    places = {"time": time, "ydim": radius * np.radians(latitudes), "xdim": 1_975_000 + 500.0 * np.arange(200)}
+    xr.Dataset(variables, places).to_netcdf(tmp_path / "VJ113A1.002_500m_aid0001.nc")
+    grid = {"crs": "EPSG:4326", "resolution": 0.05, "bounds": [23, 38.1, 23.1, 38.3]}
+    cube = build(grid=grid, days=DAY, daily={"ndvi": {"files": "VJ113A1*.nc", "window": 16}})
+    np.testing.assert_allclose(cube.read("ndvi", cube.days[0])[:, 0], [0.6, 0.6, np.nan, np.nan], rtol=1e-6)
+
+
 def test_a_forecast_raster_lies_on_its_valid_day(build, tmp_path):
     times = {"time": np.datetime64(DAY, "ns"), "valid_time": np.datetime64("2024-07-02", "ns")}
     xr.Dataset({"v": (("y", "x"), np.ones((4, 6)))}, AXES | times).to_netcdf(tmp_path / f"run_{DAY}.nc")
@@ -148,6 +181,19 @@ def test_a_legend_of_ones_own(build, tmp_path):
     assert cube.land_cover(date.max)[0].tolist() == [1] * 5 + [0], "water is the commonest, but most can burn"
     assert cube.mask(date.max)[0].tolist() == [True] * 5 + [False]
     np.testing.assert_allclose(cube.stack.read("cover_2020_forest")[0], [0.4] * 5 + [0])
+
+
+def test_shares_count_every_pixel_by_its_area(build, tmp_path):
+    codes = np.random.default_rng(0).choice(np.uint8([0, 10, 10, 10, 50]), (40, 60)).repeat(3, axis=1)
+    placing = {"pixel": 0.0006, "crs": "EPSG:4326", "corner": (22.99, 38.205), "nodata": 0}
+    write_tif(tmp_path / "cover.tif", codes, **placing)
+    write_tif(tmp_path / "built.tif", np.select([codes == 50, codes == 10], [2, 1]).astype("uint8"), **placing)
+    grid = {"crs": "EPSG:32634", "resolution": 1000, "bounds": [674_000, 4_227_000, 685_000, 4_232_000]}
+    cube = build(grid=grid, days=DAY, land_cover={2021: "cover.tif"}, static={"built": {"files": "built.tif"}})
+    shares = cube.read("cover_2021_built")
+    assert 0 < np.isnan(shares).mean() < 0.6
+    compared = ~np.isnan(shares + cube.read("built"))
+    np.testing.assert_allclose(shares[compared], cube.read("built")[compared] - 1, atol=1e-3)
 
 
 def test_a_line_over_the_date_line_takes_the_short_way(build, tmp_path):
