@@ -60,16 +60,18 @@ def _gridding(job: str, path: Path) -> Result:
     def with_fotia() -> ListedFires:
         return ListedFires("burned", settings, grid, DayClock(), Ledger(path, "burned", grid, None))
 
-    def with_pandas() -> pd.Series:
-        table = pd.read_csv(path, usecols=["id", "date", *NUMBERS], parse_dates=["date"], engine="pyarrow")
+    def with_pandas(engine: str) -> pd.Series:
+        table = pd.read_csv(path, usecols=["id", "date", *NUMBERS], parse_dates=["date"], engine=engine)
         table = table.drop_duplicates("id", keep="last")
         table["row"], table["column"] = grid.locate(table["lon"], table["lat"])
         return table.groupby(["date", "row", "column"])["ha"].sum()
 
     day = date(2020, 7, 1)
     ours = with_fotia().layers(day, lambda *_: np.empty(0))["burned"]
-    np.testing.assert_allclose(ours.sum(), with_pandas().loc[pd.Timestamp(day)].sum(), rtol=1e-5)
-    return Result(job, best_time(with_fotia), "pandas with pyarrow", best_time(with_pandas), 2)
+    np.testing.assert_allclose(ours.sum(), with_pandas("c").loc[pd.Timestamp(day)].sum(), rtol=1e-5)
+    seconds = {engine: best_time(partial(with_pandas, engine)) for engine in ("c", "pyarrow")}
+    fastest = min(seconds, key=seconds.__getitem__)
+    return Result(job, best_time(with_fotia), f"pandas with {fastest}", seconds[fastest], 2)
 
 
 def _incidents(rows: int) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 @contextmanager
-def members(path: Path, suffixes: Sequence[str]) -> Iterator[dict[str, Path]]:
+def members(path: Path, suffixes: Sequence[str], chosen: Sequence[str] = ()) -> Iterator[dict[str, Path]]:
     """A zip's files of these kinds, unpacked, by their names in it. Any other file is its own member, with no name."""
     if not path.is_file():
         raise FotiaError(f"{path} is not an existing file.")
@@ -60,6 +60,10 @@ def members(path: Path, suffixes: Sequence[str]) -> Iterator[dict[str, Path]]:
                 member = PurePosixPath(name)
                 suffix = member.suffix.lower()
                 is_hidden = member.name.startswith((".", "~$")) or "__MACOSX" in member.parts
+                if suffix == ".zip" and not is_hidden and is_chosen(chosen, name, ""):
+                    raise FotiaError(
+                        f"{path} holds another zip, {name}. Unpack it, or name the files to read in `layer`."
+                    )
                 if is_hidden or name.endswith("/") or suffix not in (*suffixes, *_SHAPEFILE_PARTS):
                     continue
                 number = numbers.setdefault(str(member.with_suffix("")), len(numbers))

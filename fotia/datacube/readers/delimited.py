@@ -53,7 +53,7 @@ def parse_body(text: bytes, start: int, separator: str, width: int, places: Sequ
     if others:
         flaws[table.pop("is_overlong").eq(True).to_numpy()] = OVERLONG
     if count and not text.endswith((b"\n", b"\r")):
-        if _is_cut(ragged, count, width):
+        if _is_cut(ragged, count, width) or _ends_unfinished(text, separator):
             flaws[-1] = CUT_SHORT
         elif width - 1 in places and pd.isna(flaws[-1]):
             flaws[-1] = OPEN_ENDED
@@ -127,6 +127,13 @@ def _is_cut(ragged: dict[int, dict[int, str]], last: int, width: int) -> bool:
     if narrowest >= width or list(ragged[narrowest]) != [last]:
         return False
     return narrowest > 2 or not re.match(r'\s*"?([^\w"+-]|[^\W\d]{3,}([^\w-]|$)|$)', ragged[narrowest][last])
+
+
+def _ends_unfinished(text: bytes, separator: str) -> bool:
+    """In an open quote, or in the zeros that a downloader set aside for the rest."""
+    last = text[max(text.rfind(b"\n"), 0) :].rpartition(b"\r")[2]
+    is_open = last.count(b'"') % 2 == 1 and last.rpartition(b'"')[0].endswith(separator.encode())
+    return is_open or last.endswith(b"\0")
 
 
 def _without_stray_quotes(text: bytes, separator: bytes, width: int) -> bytes:

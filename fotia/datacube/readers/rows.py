@@ -69,6 +69,7 @@ class Rows:
         self.readable = self.usable.copy()
         for column, values in settings.keep.items():
             self.reject(~matching(cells[column], values), f"{column} is not one to keep")
+        self.keeps_none = bool(self.readable.any() and not self.usable.any())
         for column, values in settings.drop.items():
             self.reject(matching(cells[column], values), f"{column} is one to drop")
 

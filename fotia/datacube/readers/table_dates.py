@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|(?<=\d)(st|
 _YEAR_FIRST = re.compile(r"(\d{4})[-/. ]+(\d{1,2})[-/. ]+(\d{1,2})\.?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)\.?")
 _SERIAL = re.compile(r"(\d{5})([.,]\d+)?")
+# As ArcGIS exports a moment: milliseconds since 1970, in UTC.
+_MILLISECONDS = re.compile(r"[3-9]\d{11}|1\d{12}")
 _WITH_MONTH_NAME = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y")
 _EXCEL_EPOCH = date(1899, 12, 30)
 _PLAUSIBLE_YEARS = range(1900, 2101)
@@ -47,7 +49,7 @@ def read_times(cells: pd.Series, alone: bool) -> tuple[np.ndarray, np.ndarray]:
     Times that stand `alone`, in a column without dates, may also be HHMM or a share of a day.
     """
     if isinstance(cells.dtype, pd.StringDtype) and not alone:
-        if not cells.str.contains(":", regex=False).any():
+        if cells.str.len().max() <= len("2024-07-01"):
             return np.full(len(cells), np.nan), np.full(len(cells), np.nan)
         cells = cells.str.replace(r"^[^:]*[\sT](\d\d?:\d\d)", r"\1", regex=True)
     codes, distinct = pd.factorize(cells)
@@ -124,6 +126,8 @@ def _day(cell: Any, day_first: bool) -> date | None:
         return date(year, int(month), int(day))
     if match := _SERIAL.fullmatch(text):
         return _EXCEL_EPOCH + timedelta(int(match[1]))
+    if _MILLISECONDS.fullmatch(text):
+        return datetime.fromtimestamp(int(text) / 1000, UTC).date()
     if not re.search(r"\d\d", text):
         return None
     words = re.sub(r"[-/.,\s]+", " ", _WEEKDAY.sub("", text))
@@ -140,6 +144,10 @@ def _time(cell: Any, alone: bool) -> tuple[float, float]:
     text = str(cell).removesuffix(".0")
     if match := re.search(_CLOCK, text):
         return _minutes(match), _zone_minutes(match["zone"])
+    if _MILLISECONDS.fullmatch(text):
+        # A plain date is exported as its midnight, and is in no zone.
+        minutes = int(text) // 60_000 % _MINUTES_A_DAY
+        return (minutes, 0) if minutes else (np.nan, np.nan)
     if alone and re.fullmatch(r"[0-9]{1,4}", text):
         hours, minutes = divmod(int(text), 100)
         return hours * 60 + minutes if hours < 24 and minutes < 60 else np.nan, np.nan

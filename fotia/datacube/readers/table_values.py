@@ -112,7 +112,7 @@ class _Column:
         return is_unclear
 
     def _read_unusual(self, place: np.intp, text: str) -> None:
-        text = re.sub(r"[\s'’°]", "", text).replace("−", "-")
+        text = re.sub(r"[\s'’]|°$", "", text).replace("−", "-")
         if _EITHER_WAY.fullmatch(text) and self._may_group:
             self._unclear[place] = text
             return

@@ -17,6 +17,7 @@ from fotia.datacube.readers.settings import Opening
 from fotia.datacube.readers.text import as_utf8, column_key
 
 _ROWS_ABOVE_HEADER = 50
+_ENOUGH_TO_RECOGNISE = 4
 _ZIPPED_TABLES = (".csv", ".tsv", ".txt", ".gz", *workbooks.SUFFIXES, *vectors.SUFFIXES)
 _SYNONYMS = {"lon": ("longitude", "long", "lng"), "lat": ("latitude",)}
 
@@ -29,11 +30,16 @@ def read_cells(
     The visible sheets, layers and zipped files that have the columns are joined. `.part` names the one that a row is
     from, and `.flaw` says what is wrong with its layout. Optional columns that no part has are left out.
     """
-    search = _Search(path, columns, optional, opening or Opening())
-    with members(path, _ZIPPED_TABLES) as files, explaining(f"Cannot read {path}", csv.Error, pa.ArrowException):
+    opening = opening or Opening()
+    search = _Search(path, columns, optional, opening)
+    with (
+        members(path, _ZIPPED_TABLES, opening.layer) as files,
+        explaining(f"Cannot read {path}", csv.Error, pa.ArrowException),
+    ):
         parts = [part for member, file in files.items() for part in search.parts(member, file)]
     if not parts:
         raise FotiaError(search.why_none())
+    search.refuse_near_misses()
     cells = pd.concat(parts).rename_axis("row")
     cells.attrs["comma_separated"] = all(part.attrs.get("comma_separated") for part in parts)
     return cells
@@ -48,6 +54,8 @@ class _Search:
         self._names = list(dict.fromkeys([*columns, *optional]))
         self._opening = opening
         self._seen: list[Sequence[Any]] = []
+        # The parts that have all the columns but one, with that one.
+        self._near_misses: dict[str, str] = {}
 
     def parts(self, member: str, file: Path) -> Iterator[pd.DataFrame]:
         chosen = self._opening.layer
@@ -57,7 +65,11 @@ class _Search:
                     yield from self._sheet(part_name(member, sheet), rows)
         elif file.suffix.lower() in vectors.SUFFIXES:
             for name, layer in vectors.layers_of(file, member, self._path, self._opening):
-                yield from self._sheet(name, vectors.as_rows(layer), first_number=0)
+                # GeoJSON without a feature names no attribute.
+                is_bare = not len(layer) and list(layer) == ["geometry"] and not name
+                yield from self._sheet(
+                    name, [list(self._columns)] if is_bare else vectors.as_rows(layer), first_number=0
+                )
         elif not member or is_chosen(chosen, member, ""):
             yield from self._delimited(member, file)
 
@@ -71,10 +83,17 @@ class _Search:
             f"{self._path} has no column {listed(self._lacking(likeliest))}. Its header seems to hold {held}.{advice}"
         )
 
+    def refuse_near_misses(self) -> None:
+        """A year whose sheet has renamed a column must not pass for a year without rows."""
+        for part, column in self._near_misses.items():
+            raise FotiaError(
+                f"{part} in {self._path} has every column but {column}. Rename it, or choose the others with `layer`."
+            )
+
     def _delimited(self, member: str, file: Path) -> Iterator[pd.DataFrame]:
         text = as_utf8(content_of(file), self._opening.encoding, part_name(str(self._path), member))
         for separator, number, row, end in delimited.first_rows(text, _ROWS_ABOVE_HEADER):
-            if places := self._places(row):
+            if places := self._places(member, row):
                 body = delimited.parse_body(text, end, separator, len(row), sorted(set(places.values())))
                 cells = pd.DataFrame({name: body[place] for name, place in places.items()})
                 part = _labelled(cells, member, number, body["flaw"])
@@ -84,7 +103,7 @@ class _Search:
 
     def _sheet(self, name: str, rows: list[list[Any]], first_number: int = 1) -> Iterator[pd.DataFrame]:
         for above, row in enumerate(rows[:_ROWS_ABOVE_HEADER]):
-            if places := self._places(row):
+            if places := self._places(name, row):
                 body = rows[above + 1 :]
                 columns = {name: [_tidied(cells[place]) for cells in body] for name, place in places.items()}
                 cells = pd.DataFrame(columns, pd.RangeIndex(1, len(body) + 1), dtype=object)
@@ -93,11 +112,14 @@ class _Search:
                 )
                 return
 
-    def _places(self, row: Sequence[Any]) -> dict[str, int]:
+    def _places(self, part: str, row: Sequence[Any]) -> dict[str, int]:
         """Where each wanted column is; nothing if this row is not the header."""
         self._seen.append(row)
-        if self._lacking(row):
+        if lacking := self._lacking(row):
+            if len(lacking) == 1 and len(set(self._columns)) >= _ENOUGH_TO_RECOGNISE:
+                self._near_misses[part] = lacking[0]
             return {}
+        self._near_misses.pop(part, None)
         keys = [column_key(cell) for cell in row]
         found = {name: key for name in self._names if (key := _key_among(keys, name))}
         if twice := [name for name in self._columns if keys.count(found[name]) > 1]:

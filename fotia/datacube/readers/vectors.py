@@ -47,7 +47,7 @@ def read_shapes(
     opening = opening or Opening()
     if path.suffix.lower() not in (*SUFFIXES, ".zip") or not path.is_file():
         raise FotiaError(f"{path} is not an existing {', '.join(SUFFIXES)} or .zip file.")
-    with members(path, SUFFIXES) as files:
+    with members(path, SUFFIXES, opening.layer) as files:
         layers = dict(layer for member, file in files.items() for layer in layers_of(file, member, path, opening))
     layers = _belonging(layers, fields, polygons, path, opening)
     for name, layer in layers.items():
@@ -136,6 +136,9 @@ def _require_format(file: Path, where: str) -> None:
     # GDAL looks for other formats' marks up to the first zero byte, which a real file has early on.
     if not start.startswith(_SIGNATURES[suffix]) or b"\0" not in start[:16]:
         raise FotiaError(f"{where} is not the {suffix} file that its name says.")
+    # GDAL reads the shapes past the end as empty ones. The header gives the length in 16-bit words.
+    if suffix == ".shp" and file.stat().st_size < 2 * int.from_bytes(start[24:28]):
+        raise FotiaError(f"{where} is cut short. Fetch it again.")
     if suffix == ".gpkg":
         with closing(sqlite3.connect(f"{file.absolute().as_uri()}?immutable=1", uri=True)) as database:
             stored_nowhere = "SELECT sql FROM sqlite_master WHERE type = 'table' AND NOT ifnull(rootpage, 0)"

@@ -63,6 +63,24 @@ def test_a_zip_gives_the_tables_and_points_that_belong(tmp_path):
     assert read_table(tmp_path / "a.zip", numbers=["ha"], settings=TableFormat(layer="points"))["ha"].tolist() == [3]
 
 
+@pytest.mark.parametrize(
+    ("other", "cause"), [("2024.csv", "2024.csv in .* every column but ha"), ("b.zip", "another zip")]
+)
+def test_a_zip_asks_about_a_part_that_may_belong(tmp_path, other, cause):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("2023.csv", "id,lon,lat,ha\n1,21,36,1\n")
+        archive.writestr(other, "id,lon,lat,hectares\n2,21,36,2\n")
+    columns = ["id", "lon", "lat", "ha"]
+    with pytest.raises(FotiaError, match=cause):
+        read_table(tmp_path / "a.zip", numbers=columns)
+    assert len(read_table(tmp_path / "a.zip", numbers=columns, settings=TableFormat(layer=2023))) == 1
+
+
+def test_geojson_without_a_feature_is_an_empty_table(tmp_path):
+    (tmp_path / "a.geojson").write_text('{"type": "FeatureCollection", "features": []}')
+    assert read_table(tmp_path / "a.geojson", numbers=["lon", "ha"]).empty
+
+
 @pytest.mark.parametrize("name", ["a.csv.gz", "a.zip", "a.xlsx", "a.xls", "a.gpkg", "a.geojson"])
 def test_a_damaged_file_is_named(tmp_path, name):
     (tmp_path / name).write_bytes(gzip.compress(b"ha\n1\n" * 99)[:-12])

@@ -50,6 +50,15 @@ def test_a_shapefile_that_states_no_encoding(tmp_path, names, encoding, given):
     assert read_shapes(tmp_path / "a.shp", ["name"], Opening(encoding=given))[1]["name"].tolist() == names
 
 
+@pytest.mark.parametrize("suffix", [".shp", ".dbf", ".shx"])
+def test_a_shapefile_that_is_cut_short(tmp_path, suffix):
+    named(a=WEST, b=EAST, c=EAST).to_file(tmp_path / "a.shp")
+    part = tmp_path / f"a{suffix}"
+    part.write_bytes(part.read_bytes()[:-8])
+    with pytest.raises(FotiaError, match=r"a\.shp"):
+        read_shapes(tmp_path / "a.shp", ["name"])
+
+
 def test_a_shapefile_whose_table_names_its_code_page(tmp_path):
     named(Варна=WEST).to_file(tmp_path / "a.shp", encoding="cp1251")
     (tmp_path / "a.cpg").unlink()

@@ -30,9 +30,12 @@ def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.Dat
     """The latest version of each fire. Fires that come `in_parts` may have several rows of one id in a file."""
     records = _without_superseded_detections(records)
     records = records.assign(version=_versions(records))
+    is_one_file = records["version"].max() == 0 and not records["is_reread"].any()
+    if is_one_file and (records["id"].is_unique or (records["id"] == "").all()):
+        return records
     records = records.iloc[np.lexsort((-records["row"], -records["version"]))]
     records = _without_cut_copies(records)
-    if records["version"].nunique() <= 1 and not records["is_reread"].any():
+    if is_one_file or records.empty:
         return _latest_by_id(records, trusted_ids, in_parts)[0]
     records = _with_places_counted(records.sort_values("is_reread", ascending=False, kind="stable"))
     records = records[~records["is_reread"]]
@@ -49,7 +52,12 @@ def standing(records: pd.DataFrame, trusted_ids: bool, in_parts: bool) -> pd.Dat
 def _versions(records: pd.DataFrame) -> pd.Series:
     """A number for each part of each file, which rises with the stage and the edition."""
     order = ["stage", "reach", "saved", "is_read", "file", "part", "content"]
-    return records.assign(is_read=records["row"] >= 0).groupby(order).ngroup()
+    facts = records.assign(is_read=records["row"] >= 0)[order]
+    # A file's rows lie together, so only the first of each run needs ranking.
+    is_first = np.ones(len(facts), bool)
+    is_first[1:] = np.any([facts[name].array[1:] != facts[name].array[:-1] for name in order], axis=0)
+    ranks = facts[is_first].groupby(order).ngroup().to_numpy()
+    return pd.Series(ranks[np.cumsum(is_first) - 1], records.index)
 
 
 def _with_places_counted(records: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from pyproj import Transformer
 
+from fotia.base.errors import FotiaError, listed
 from fotia.datacube.build.fires import periods, region
 from fotia.datacube.build.fires.outlines import cells_of
 from fotia.datacube.build.fires.settings import BurntAreas, Firms, Incidents
@@ -56,6 +57,7 @@ COLUMNS: dict[str, Any] = {
 # Landsat passes too seldom for a day without a row to be fire-free.
 OCCASIONAL_SENSOR = "oli"
 
+_FEW_ROWS = 20
 _USUAL_IDS = ("fire_id", "incident_id", "unique_fire_identifier", "irwin_id", "fod_id", "event_id", "record_id", "id")
 _NO_IDS = ("0", "-", "?", "na", "n/a", "nan", "null", "none", "unknown")
 _FIRMS_COLUMNS = ("acq_time", "type", "confidence", "satellite", "instrument", "version")
@@ -189,6 +191,7 @@ def _incidents(path: Path, settings: Incidents, grid: Grid) -> _Fires:
         is_garbled = (areas.isna() & rows.cells[settings.area].notna() | (areas < 0)).any(axis=1)
         hectares = areas.sum(axis=1, min_count=1).mask(is_garbled).to_numpy() * settings.to_hectares
         rows.reject(np.isnan(hectares), "no readable area")
+        _refuse_if_lacking(rows, np.isnan(hectares), is_garbled.to_numpy(), listed(settings.area))
     cells = _locate(rows, degrees, grid)
     # Ten stremmata are a hectare, even where floats make them a little less.
     rows.reject(hectares < settings.at_least * (1 - 1e-9), f"under {settings.at_least:g} ha")
@@ -211,13 +214,26 @@ def _detections(path: Path, settings: Firms, grid: Grid) -> _Fires:
     if settings.min_confidence:
         classes = keys_of(cells["confidence"]).map(_VIIRS_CONFIDENCE).to_numpy(float)
         confidence = np.fmax(rows.numbers(["confidence"], ["confidence"])["confidence"].to_numpy(), classes)
-        rows.reject(~(confidence >= settings.min_confidence), "low confidence")
+        rows.reject(np.isnan(confidence), "no confidence, which min_confidence needs")
+        _refuse_if_lacking(rows, np.isnan(confidence), np.isnan(confidence), "confidence")
+        rows.reject(confidence < settings.min_confidence, "low confidence")
     degrees, _ = rows.points(Located(lon="longitude", lat="latitude"))
     places = _locate(rows, degrees, grid)
     sensors = keys_of(cells["satellite"]).replace(_SATELLITES)
     sensors = sensors.mask(matching(cells["instrument"], [OCCASIONAL_SENSOR]), OCCASIONAL_SENSOR)
     columns = {"cell": places, "amount": 1.0, "sensor": sensors.array, "stage": _stages(cells, rows, sensors)}
     return _Fires(rows, degrees, lambda: degrees[::-1], places >= 0, ~np.isnan(degrees[0]), columns)
+
+
+def _refuse_if_lacking(rows: Rows, is_lacking: np.ndarray, is_garbled: np.ndarray, columns: str) -> None:
+    """The days of those rows would pass for fire-free. A few new fires may well have no number yet."""
+    count = rows.readable.sum()
+    is_empty = count > _FEW_ROWS and is_lacking[rows.readable].all()
+    if is_empty or is_garbled[rows.readable].sum() > max(2, count / 2):
+        raise FotiaError(
+            f"{rows.path} has no readable number in {columns} for {is_lacking[rows.readable].sum():,} of its "
+            f"{count:,} rows, such as row {rows.cells.index[is_lacking & rows.readable][0]}."
+        )
 
 
 def _stages(cells: pd.DataFrame, rows: Rows, sensors: pd.Series) -> np.ndarray:

@@ -35,6 +35,7 @@ class ListedFires:
         self._ledger = ledger
         files = find_files(settings.files)
         listings = [read_listing(path, ledger.name_of(path), settings, grid, clock) for path in files]
+        _refuse_if_none_is_kept(listings, is_new=not ledger.stamps)
         self._stated = np.unique(np.concatenate([ledger.stated, *(listing.stated for listing in listings)]))
         spoken_for = _covered(listings, within(self._stated, settings.timezone, clock), settings, ledger)
 
@@ -124,6 +125,16 @@ def _list_revised(records: pd.DataFrame, fires: pd.DataFrame, listings: list[Lis
         for number, rows in dropped[~is_copy].groupby("listing")["row"]:
             table = listings[number].rows
             table.reject(np.isin(np.arange(len(table.cells)), rows), "replaced by another version")
+
+
+def _refuse_if_none_is_kept(listings: list[Listing], is_new: bool) -> None:
+    """A mistyped value in `keep` would make every day fire-free. So would a file that is cut within a letter."""
+    tables = [listing.rows for listing in listings if listing.rows.readable.any()]
+    for rows in tables:
+        if rows.keeps_none and rows.is_cut:
+            raise FotiaError(f"{rows.path} breaks off in its last row, and `keep` matches none. Fetch it again.")
+    if is_new and tables and all(rows.keeps_none for rows in tables):
+        raise FotiaError(f"`keep` matches no row of {tables[0].path}. Check its values, and the file's `encoding`.")
 
 
 def _covered(listings: list[Listing], named: np.ndarray, settings: Listed, ledger: Ledger) -> np.ndarray:

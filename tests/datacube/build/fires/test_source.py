@@ -124,6 +124,12 @@ def test_quiet_days_are_known_only_where_the_table_vouches_for_them(incidents):
         (CLEAN + "Ιουλ 04,23,38,1\n" * 3, "3 dates cannot be read"),
         (CLEAN + "2024-07-04,38.1,23.05,1\n" * 40, "holds 3 of the 43 .* swapped"),
         (CLEAN[: CLEAN.index("2024-07-15")] + "2024-07-15,-23.05,38.1,1\n" * 200, "Nearly all fires .* miss the grid"),
+        (
+            "date,lon,lat,ha\n" + "2024-07-03,23,38,5 ha\n" * 3,
+            "no readable number in ha for 3 of its 3 rows, such as row 2",
+        ),
+        ("date,lon,lat,ha\n" + "2024-07-03,23,38,\n" * 30, "no readable number in ha"),
+        ("date,lon,lat,ha\n2024-07-03,23°03',38°06',1\n", "no location"),
         (CLEAN.replace("lat", "y"), "no column lat.*date, lon, y, ha"),
         (CLEAN.replace("ha\n", "ha,HA\n"), "more than one column ha"),
     ],
@@ -131,6 +137,26 @@ def test_quiet_days_are_known_only_where_the_table_vouches_for_them(incidents):
 def test_what_is_ambiguous_or_wrong_is_named(incidents, text, cause):
     with pytest.raises(FotiaError, match=cause):
         incidents(text)
+
+
+def test_a_filter_that_keeps_nothing_makes_no_quiet_days(incidents):
+    text = "date,kind,lon,lat,ha\n2024-07-03,ΔΑΣΙΚΗ,23,38,1\n2024-07-04,ΔΑ"
+    with pytest.raises(FotiaError, match="`keep` matches no row"):
+        incidents(text[: text.index("2024-07-04")], keep={"kind": "ΔΑΣΟΣ"})
+    with pytest.raises(FotiaError, match="breaks off"):
+        incidents(text.encode()[:-1], keep={"kind": "ΔΑΣΙΚΗ"})
+
+
+def test_detections_without_a_confidence_make_no_quiet_days(build, tmp_path):
+    (tmp_path / "a.csv").write_text("latitude,longitude,acq_date,confidence\n" + "38.1,23.05,2024-07-01,\n" * 3)
+    with pytest.raises(FotiaError, match="no readable number in confidence"):
+        build(days="2024-07-01", fires={"hot": {"kind": "firms", "files": "a.csv", "min_confidence": 30}})
+
+
+@pytest.mark.parametrize("end", ["\0" * 99, '2024-07-15,23,38,"1'], ids=["zeros", "open quote"])
+def test_other_ends_of_a_cut_download(incidents, end):
+    cube = incidents(CLEAN + end, covers="2024-07-01..2024-07-31")
+    assert np.isnan(cube.read("burned", date(2024, 7, 16))).all()
 
 
 def test_polygons_mark_their_cells_and_a_small_one_is_not_lost(build, tmp_path):
@@ -186,6 +212,8 @@ def test_a_national_table_speaks_for_a_small_region_within(incidents):
         ("incidents", "date\n2024-07-01T22:30:00-07:00", {}, 1),
         ("incidents", "date\n2024-07-02T05:30:00.000Z", {}, 1),
         ("incidents", "date\n2024-07-02 05:30", {}, 2),
+        ("incidents", "date\n1719898200000", {}, 1),
+        ("incidents", "date\n1719878400000", {}, 2),
         ("incidents", "date,time\n2024-07-02,5:30 AM", {"timezone": "UTC"}, 1),
         ("incidents", "date,time\n2024-07-02,5:30 PM", {"timezone": "UTC"}, 2),
         ("incidents", "date\n2024-07-02 03:30", {"timezone": "America/New_York"}, 1),
