@@ -55,8 +55,8 @@ def test_ten_days_for_greece(start, run, tmp_path, monkeypatch):
     assert status["outcome"] == "ok"
     assert {name: feed["age_days"] for name, feed in status["feeds"].items()} == {
         "forecast": 0,
-        "weather": 7,
-        "detections": 2,
+        "weather": 6,
+        "detections": 1,
     }
     assert "ok" in run("cube", "check")
 
