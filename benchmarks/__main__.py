@@ -5,7 +5,22 @@ import platform
 
 from benchmarks.measure import WORK
 
-NAMES = ["engine", "map_command", "chunking", "training", "scoring", "fwi", "build", "detection", "commands"]
+NAMES = [
+    "engine",
+    "map_command",
+    "tree_map",
+    "chunking",
+    "training",
+    "scoring",
+    "fwi",
+    "build",
+    "grib",
+    "rasters",
+    "tables",
+    "viewer",
+    "detection",
+    "commands",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time fotia beside the best alternatives.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(NAMES)}; by default all")
