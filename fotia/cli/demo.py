@@ -9,7 +9,6 @@ def demo(out: Annotated[Path, Option(help="A new folder.")] = Path("demo")) -> N
     from fotia.workflows import demo as workflow
 
     print(workflow.demo(out))
-    print("\nThe cube is synthetic, so these scores say nothing about real fires.")
-    print(f"Report:   {out / 'evaluation' / 'report.html'}")
+    print(f"\nReport:   {out / 'evaluation' / 'report.html'}")
     print(f"Pictures: {out / 'evaluation' / 'figures'}")
     print(f"Maps:     {out / 'maps'}")
