@@ -15,12 +15,22 @@ DAYS = "2021-07-25..2021-07-31"
 class HeatRule:
     """Three members that take the day's heat for the danger."""
 
+    cells_explained_cheaply = None
+
     def __init__(self, features):
         self.heat = [channel.name for channel in features.daily].index("max_t2m")
 
     def scores(self, inputs, mask, engine):
-        heat = np.nan_to_num(inputs.daily[-1][self.heat].rows()[mask], nan=300)
+        heat = self.heat_on(inputs, mask)
         return Scores(np.stack([1 / (1 + np.exp((limit - heat) / 5)) for limit in (300, 303, 306)]))
+
+    def contributions(self, inputs, mask, groups, engine):
+        pushes = np.zeros((groups.max() + 1, mask.sum()), np.float32)
+        pushes[groups[self.heat]] = (self.heat_on(inputs, mask) - 300) / 5
+        return pushes
+
+    def heat_on(self, inputs, mask):
+        return np.nan_to_num(inputs.daily[-1][self.heat].rows()[mask], nan=300)
 
 
 def test_a_rule_of_thumb_is_mapped_scored_calibrated_and_issued(synthetic_cube, trained_model, tmp_path, monkeypatch):
