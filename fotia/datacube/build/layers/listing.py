@@ -150,15 +150,15 @@ def _is_quality(layer: Layer, rule: Quality | None) -> bool:
 
 
 def _called(layers: list[Layer], name: str) -> list[Layer]:
-    """Whole GeoTIFFs are all taken if none is called so, since `variable` may be meant for the other files."""
+    """Where only variables or bands are called so, the name is meant for those, and whole GeoTIFFs are all taken."""
     called = [layer for layer in layers if layer.is_called(name)]
-    whole = [layer for layer in layers if not layer.name]
-    if whole and all(layer.name for layer in called):
-        called += whole
-    if layers and not called:
-        names = dict.fromkeys(layer.name for layer in layers)
+    if called and all(layer.name for layer in called):
+        return called + [layer for layer in layers if not layer.name]
+    if called or not layers:
+        return called
+    if names := dict.fromkeys(layer.name for layer in layers if layer.name):
         raise FotiaError(f"{layers[0].file} holds {listed(names, 30)}, and no {name}. Name one as `variable`.")
-    return called
+    raise FotiaError(f"{layers[0].file} is not named {name}, nor is any other of `files`. Correct or drop `variable`.")
 
 
 def _rasters_among(paths: Sequence[Path]) -> list[Path]:

@@ -31,6 +31,7 @@ _COMPOSITES = {
 _DAYS_IN_LABEL = re.compile(r"(?i)(?<![\d.])(?<!\d[-_])(\d{1,2})(?:[-_ ]days|-day)(?![a-z])")
 # NASA's time of production, and the rounds in which Copernicus consolidates a composite.
 _REVISION = re.compile(r"(?<=\.\d{3}\.)\d{13}(?=\.)|(?<=-RT)\d")
+_VEGETATION_INDEX = re.compile(r"(?i)(?<![a-z])(ndvi|evi)(?![a-z])")
 _WORLDPOP_COUNTS = re.compile(r"(?i)(^|_)ppp_\d{4}|_pop_\d{4}_(CN|UC)_")
 
 
@@ -62,6 +63,10 @@ def superseded(files: Sequence[RasterFile]) -> set[RasterFile]:
     for name in sorted(file.name for file in files):
         latest[_REVISION.sub("", name)] = name
     return {file for file in files if latest[_REVISION.sub("", file.name)] != file.name}
+
+
+def is_vegetation_index(labels: str) -> bool:
+    return bool(_VEGETATION_INDEX.search(labels))
 
 
 def is_worldpop_count(name: str) -> bool:

@@ -151,8 +151,8 @@ class _Reader:
             values = per_km2(joined, images, self._grid) * np.float32(factors[0])
         else:
             values = resampled(joined, self._grid, settings.resampling)
-        for tile in tiles:
-            tile.check()
+        for layer, tile in zip(layers, tiles, strict=True):
+            tile.check(products.is_vegetation_index(layer.labels))
         return values
 
     @cached_property

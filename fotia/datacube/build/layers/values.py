@@ -41,10 +41,13 @@ class LayerValues:
     def image(self) -> Image:
         return replace(self._source, read=self._read)
 
-    def check(self) -> None:
+    def check(self, is_vegetation_index: bool) -> None:
         """Refuse a layer whose values, as far as they were read, cannot be what the settings say."""
         values = np.concatenate(self._samples)
         values = values[~np.isnan(values)]
+        if is_vegetation_index and self._feature.valid:
+            # VIIRS's index goes down to -1 over water, where MODIS's ends at -0.2.
+            values = values[(values < -1.001) | (values >= self._feature.valid[0])]
         if not values.size:
             return
         try:

@@ -52,6 +52,7 @@ def test_stored_numbers_become_values(build, tmp_path, name, values, tags, setti
         ("POP_DENS", pixels(10), {"units": "people per pixel"}, {}, "counts: true"),
         ("share", pixels(0.6, "float32"), {}, {"scale": 0.0001, "valid": [0, 1]}, "in its unit already"),
         ("fuel", pixels(-9999), {}, {}, "no value anywhere"),
+        ("fuel", pixels(1), {}, {"variable": "NDVI"}, "is not named NDVI"),
         ("fuel", np.stack([pixels(1), pixels(2)]), {}, {}, "holds 1, 2. Name one as `variable`"),
     ],
 )
@@ -124,6 +125,17 @@ def test_viirs_ndvi_in_its_native_projection(build, tmp_path, layers, figure):
     grid = {"crs": "EPSG:4326", "resolution": 0.05, "bounds": [23, 38.1, 23.1, 38.3]}
     cube = build(grid=grid, days=DAY, daily={"ndvi": {"files": "VJ113A1*.nc", "window": 16}})
     np.testing.assert_allclose(cube.read("ndvi", cube.days[0])[:, 0], [0.6, 0.6, np.nan, np.nan], rtol=1e-6)
+
+
+def test_water_is_no_sign_of_other_units_in_ndvi(build, tmp_path):
+    stored = pixels(6000)
+    stored[:, 30:] = np.random.default_rng(0).integers(-9000, -2500, (40, 30))
+    write_tif(tmp_path / "VJ113A1.002_500_m_16_days_NDVI_doy2024168_aid0001.tif", stored)
+    ndvi = {"files": "*.tif", "window": 16}
+    cube = build(grid=LAEA, days=DAY, daily={"ndvi": ndvi | {"scale": 0.0001}})
+    np.testing.assert_allclose(cube.read("ndvi", cube.days[0])[0], [0.6] * 3 + [np.nan] * 3, rtol=1e-6)
+    with pytest.raises(FotiaError, match="other units"):
+        build(grid=LAEA, days=DAY, daily={"ndvi": ndvi})
 
 
 def test_a_forecast_raster_lies_on_its_valid_day(build, tmp_path):
