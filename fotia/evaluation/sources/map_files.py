@@ -67,7 +67,7 @@ class MapFiles:
     def pixels(self, day: date) -> np.ndarray:
         """On the map's own grid."""
         stack = self._stack(day)
-        return stack.read(_map_variable(stack), day)
+        return stack.read(_map_variable(stack), stack.days[0] if len(stack.days) == 1 else day)
 
     def read(self, day: date) -> np.ndarray:
         """From another grid, each cell takes the value at its centre."""
@@ -100,7 +100,7 @@ class MapFiles:
             label = self.label if isinstance(store.source, xr.Dataset) else str(store.source)
             with ExitStack() as opened:
                 stack = _stack_of(opened.enter_context(store.opened()), self.cube.grid, label)
-                if stack.days and stack.days != sorted(store.days):
+                if stack.days not in ([], sorted(store.days), [store.issued]):
                     raise FotiaError(
                         f"{label} holds {describe_days(stack.days)}, "
                         "where the files beside it hold the day in their name."

@@ -30,6 +30,7 @@ from fotia.datacube.valid_time import forecast_times, on_valid_time
 from fotia.evaluation.sources.map_dates import day_in_tags, days_in_name
 
 _MOST_HASHED_BYTES = 2 * 2**30
+_CHOOSE = "Choose the files with a pattern, as in --maps 'folder/risk_*.tif'."
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,11 @@ def find_stores(source: Path | xr.Dataset, grid: Grid, label: str) -> tuple[dict
     if isinstance(source, xr.Dataset):
         found = [Store(source, *_times_of(source, grid, label))]
     else:
-        found = _stores_in(source, grid)
+        found = _stores_in(source, _paths_in(source), grid)
+        # A mask beside the folders or zips that hold the maps must not pass for the map of every day.
+        if source.is_dir() and not is_zarr(source) and not any(store.days for store in found):
+            wider = _stores_in(source, _paths_under(source, everything=True), grid)
+            found = wider if any(store.days for store in wider) else found
     dated = [store for store in found if store.days]
     undated = [store.source for store in found if not store.days and isinstance(store.source, RasterFile)]
     if len(found) == 1 and not dated:
@@ -89,7 +94,9 @@ def find_stores(source: Path | xr.Dataset, grid: Grid, label: str) -> tuple[dict
     for file in undated:
         # Such as a mask or `latest.tif`. A name with as many digits as a year may hold a date in another form.
         if not dated or len(re.findall(r"\d", file.name)) >= 4:
-            raise FotiaError(f"{file} has no time coordinate, and no date such as 2021-08-03 in its name.")
+            raise FotiaError(
+                f"{file} has no time coordinate, and no date such as 2021-08-03 in its name. Is it no map? {_CHOOSE}"
+            )
     offered: dict[date, list[Store]] = {}
     for store in dated:
         for day in dict.fromkeys(store.days):
@@ -118,8 +125,7 @@ def _best(stores: list[Store], day: date, label: str) -> Store:
     for other in others:
         if first.content is None or other.content != first.content:
             raise FotiaError(
-                f"{label} has two maps for {describe_days([day])}: {first.source} and {other.source}. "
-                "Choose among its files with a pattern, as in --maps 'folder/risk_*.tif'."
+                f"{label} has two maps for {describe_days([day])}: {first.source} and {other.source}. " + _CHOOSE
             )
     return first
 
@@ -132,9 +138,9 @@ def _is_export(store: Store, of_its_day: list[Store]) -> bool:
     return store.stem in originals or bool(originals) and not re.search(r"\d", store.stem)
 
 
-def _stores_in(path: Path, grid: Grid) -> list[Store]:
+def _stores_in(path: Path, paths: list[Path], grid: Grid) -> list[Store]:
     """A file's days come from its time coordinate, tags or bands, or else from its name."""
-    files = [file for found in _paths_in(path) for file in files_in(found.absolute())]
+    files = [file for found in paths for file in files_in(found.absolute())]
     names = {file: _name_of(file, path) for file in files}
     # Opening a file costs as much as scoring it. Names that are right at both ends are trusted, and checked on reading.
     ends = {file: _stores_of(file, names[file], grid) for file in (files[0], files[-1])}
@@ -175,6 +181,10 @@ def _stores_of(file: RasterFile, name: str, grid: Grid) -> list[Store]:
                 if not (axis_name(dataset, "y") and axis_name(dataset, "x")):
                     return [Store(file, [])]
                 days, issued = _times_of(dataset, grid, str(file))
+            named = _named_store(file, name)
+            if named and issued is None and days == [named.issued]:
+                # Its time is when it was made, and its name tells what it is for.
+                return [named]
             if days:
                 return [Store(file, days, issued)]
     day, issued = days_in_name(name)
@@ -201,16 +211,16 @@ def _paths_in(path: Path) -> list[Path]:
     return found
 
 
-def _paths_under(folder: Path) -> list[Path]:
+def _paths_under(folder: Path, everything: bool = False) -> list[Path]:
     """Folders of years, months or days belong, and any other only if there is nothing else. So do zips."""
     visible = [entry for entry in sorted(folder.iterdir()) if not is_clutter(entry.name)]
     found = [entry for entry in visible if _may_hold_maps(entry)]
     folders = [entry for entry in visible if entry.is_dir() and entry not in found and not entry.is_symlink()]
     numbered = [entry for entry in folders if re.fullmatch(r"\d[\d_.-]*", entry.name)]
     found += [path for entry in numbered for path in _paths_under(entry)]
-    if not found:
-        found = [entry for entry in visible if entry.suffix.lower() == ".zip"]
-        found += [path for entry in folders for path in _paths_under(entry)]
+    if everything or not found:
+        found += [entry for entry in visible if entry.suffix.lower() == ".zip"]
+        found += [path for entry in folders if entry not in numbered for path in _paths_under(entry)]
     return found
 
 
@@ -222,7 +232,10 @@ def _times_of(dataset: xr.Dataset, grid: Grid, label: str) -> tuple[list[date], 
     try:
         issued, _ = forecast_times(dataset)
         dataset = on_valid_time(dataset)
-        days = Layout.of(dataset, assumed_crs(dataset, grid)).days(dataset)
+        layout = Layout.of(dataset, assumed_crs(dataset, grid))
+        if layout.time and dataset[layout.time].attrs.get("standard_name") == "forecast_reference_time":
+            raise FotiaError(f"its {layout.time} is when each map was made. Add a `valid_time` or `step` coordinate")
+        days = layout.days(dataset)
     except FotiaError as error:
         raise FotiaError(f"Cannot use {label}: {error}") from error
     if issued is None or issued.size > 1:

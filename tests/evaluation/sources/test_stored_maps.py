@@ -279,6 +279,24 @@ def test_a_container_gives_all_that_belongs(tmp_path, form):
     assert ("mask.tif" in " ".join(forecast.notes)) == (form == "mixed")
 
 
+def test_a_mask_beside_the_folder_of_maps_is_not_the_map(tmp_path):
+    by_day(tmp_path / "July", "risk_%Y-%m-%d.tif", tiff)
+    tiff(CLEAN[0] * 0, tmp_path / "mask.tif")
+    np.testing.assert_array_equal(read_back(tmp_path)[1], CLEAN.values[:, ON_MASK])
+
+
+def test_a_name_tells_the_valid_day_where_the_time_is_that_of_the_run(tmp_path):
+    for layer in hours(-24):
+        layer.to_netcdf(tmp_path / f"risk_{pd.Timestamp(layer.time.values):%Y%m%d}_f024.nc")
+    np.testing.assert_array_equal(read_back(tmp_path)[1], CLEAN.values[:, ON_MASK])
+
+
+def test_the_time_of_the_run_alone_dates_no_map():
+    runs = CLEAN.time.assign_attrs(standard_name="forecast_reference_time")
+    with pytest.raises(FotiaError, match="`valid_time` or `step`"):
+        read_back(CLEAN.assign_coords(time=runs).to_dataset())
+
+
 def test_only_a_netcdf_file_of_the_same_name_takes_a_geotiffs_place(tmp_path):
     folder = by_day(tmp_path / "maps", "risk_%Y-%m-%d.tif", tiff)
     CLEAN[0].to_netcdf(folder / "risk_2021-07-01.nc")
