@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from fotia.base.errors import FotiaError, explaining, listed
+from fotia.datacube.grid import refuse_file_references
 from fotia.datacube.readers.containers import content_of, is_chosen, members, part_name
 from fotia.datacube.readers.settings import Opening
 from fotia.datacube.readers.text import as_utf8, column_key, encoding_of
@@ -80,6 +81,8 @@ def layers_of(file: Path, member: str, path: Path, opening: Opening) -> Iterator
                     # Heights and measures are dropped, as they should be.
                     warnings.filterwarnings("ignore", "Measured")
                     layer = pyogrio.read_dataframe(file, name, encoding, force_2d=True, datetime_as_string=True)
+                if "geometry" in layer and layer.crs is not None:
+                    refuse_file_references(layer.crs.to_wkt(), where)
                 yield part_name(member, name if len(names) > 1 else ""), layer
 
 

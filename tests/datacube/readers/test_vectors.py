@@ -59,6 +59,14 @@ def test_a_shapefile_that_is_cut_short(tmp_path, suffix):
         read_shapes(tmp_path / "a.shp", ["name"])
 
 
+def test_a_coordinate_system_that_names_a_file_is_refused(tmp_path):
+    crs = f"+proj=longlat +ellps=intl +nadgrids={tmp_path / 'shift.gsb'}"
+    named(a=WEST).set_crs(crs, allow_override=True).to_file(tmp_path / "a.gpkg")
+    for read in read_shapes, lambda path, names: read_table(path, texts=names):
+        with pytest.raises(FotiaError, match="coordinate system"):
+            read(tmp_path / "a.gpkg", ["name"])
+
+
 def test_a_shapefile_whose_table_names_its_code_page(tmp_path):
     named(Варна=WEST).to_file(tmp_path / "a.shp", encoding="cp1251")
     (tmp_path / "a.cpg").unlink()
