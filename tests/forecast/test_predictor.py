@@ -50,6 +50,6 @@ def test_a_rule_of_thumb_is_mapped_scored_calibrated_and_issued(synthetic_cube, 
     means = scored.groupby("forecast")["mean"].mean()
     assert means["rule/member-0"] > means["rule/mean"] > means["rule/member-2"]
     assert fotia.calibrate(synthetic_cube, model, days="2019-07-20..2019-07-31").calibration.days == 12
-    fotia.run_nightly(synthetic_cube, model, out=tmp_path / "nightly", now="2021-07-30T19:00")
-    issued = [xr.load_dataset(file) for file in (tmp_path / "nightly").rglob("*.nc")]
-    assert any(np.array_equal(each.fire_probability, stored.fire_probability, equal_nan=True) for each in issued)
+    issues = fotia.run_nightly(synthetic_cube, model, out=tmp_path / "nightly", now="2021-07-30T19:00")
+    issued = xr.load_dataset(issues.folder[0] / "map.nc")
+    np.testing.assert_array_equal(issued.fire_probability, stored.fire_probability)
