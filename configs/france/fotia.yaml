@@ -77,6 +77,7 @@ build:
       latitude: {kind: latitude}
 
 # Every choice was made by cross-validation on the years up to 2014. The first two years only fill the fire history.
+# `fotia calibrate` and `fotia nightly` need a year that was not fitted: move the last one to `validation`.
 train:
   years: {train: 1998..2014, validation: [], test: []}
   sampling: {months: 6..9, fires_at_least: 1, size_weights: {5: 3}, negatives_per_positive: 20}
@@ -91,6 +92,9 @@ map:
 evaluate:
   season: 2015..2018
   months: 7..9
+  regions: data/departments.geojson
+  region_field: name
+  places: data/places.csv.gz
   out: evaluation
 
 # `fotia cross-validate` compares the recipe with its two parts, on years that were fitted.

@@ -84,6 +84,7 @@ build:
       latitude: {kind: latitude}
 
 # Every choice was made by cross-validation on the years up to 2024.
+# `fotia calibrate` and `fotia nightly` need a year that was not fitted: move the last one to `validation`.
 train:
   learner: trees
   members: 3
@@ -103,10 +104,13 @@ map:
 evaluate:
   season: 2025
   months: 7..9
+  regions: data/forest_districts.geojson
+  region_field: name
+  places: data/geonames_places.csv.gz
   out: evaluation
 
-# `fotia cross-validate` judges the recipe on years that were fitted. One member keeps it quick.
+# `fotia cross-validate` judges the recipe on the last year that was fitted. One member keeps it quick.
 cross_validation:
-  years: 2023..2024
+  years: 2024
   recipes:
     trees: {members: 1}
