@@ -91,13 +91,13 @@ def train(
     """Train a segmentation network, for `fotia detect --method MODEL`."""
     from fotia.detection.dataset.folds import open_folds
     from fotia.detection.segmentation.hardware import scoring_device
-    from fotia.detection.segmentation.training import train_segmenter
+    from fotia.detection.segmentation.training import train_on_folds
     from fotia.detection.study.trials import score_segmenter
 
     section = load_project(config).detection
     recipe = section.train.updated(**options)
     folds = open_folds(_data_folder(data or section.data, "data"))
-    train_segmenter(folds, out, recipe, test_fold)
+    train_on_folds(folds, out, recipe, test_fold)
     print(f"The model is {out}, and its learning curve {out / 'curve.png'}")
     if test_fold is not None:
         print(f"Fold {test_fold}, against labels from {folds.labels}, in percent:")

@@ -91,10 +91,8 @@ def _label_values(raster: DatasetReader) -> np.ndarray:
     return label
 
 
-def open_folds(source: Path | str | Folds) -> Folds:
+def open_folds(source: Path | str) -> Folds:
     """List the patches in `source` or in its `kfolds` or `dataset/kfolds`, and read every label once."""
-    if isinstance(source, Folds):
-        return source
     root = Path(source).absolute()
     root = next(filter(Path.is_dir, (root / "kfolds", root / "dataset" / "kfolds")), root)
     matches = [re.fullmatch(r"kfold(\d+)", path.name, re.IGNORECASE) for path in root.glob("*") if path.is_dir()]

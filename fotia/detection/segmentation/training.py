@@ -29,7 +29,7 @@ _LEAST_CURVE_POINTS = 20
 
 @lists_options(SegmenterSettings)
 def train_segmenter(
-    data: Path | str | Folds,
+    data: Path | str,
     out: Path | str,
     settings: SegmenterSettings | None = None,
     test_fold: int | None = None,
@@ -43,8 +43,11 @@ def train_segmenter(
         model = fotia.train_segmenter("patches", "unet", test_fold=1, encoder="timm/resnet18.a1_in1k", steps=2000)
     """
     (recipe,) = with_options(options, settings or SegmenterSettings())
-    folds = open_folds(data)
-    out = Path(out)
+    return train_on_folds(open_folds(data), Path(out), recipe, test_fold)
+
+
+def train_on_folds(folds: Folds, out: Path, recipe: SegmenterSettings, test_fold: int | None) -> Path:
+    """For callers that have the folds open, since opening them reads every label."""
     validation_fold = _validation_fold(recipe, test_fold)
     kept_out = [fold for fold in (test_fold, validation_fold) if fold is not None]
     training = _training_patches(folds, kept_out)

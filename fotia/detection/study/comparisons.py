@@ -37,7 +37,7 @@ Outcomes = dict[str, dict[str, dict[int, Outcome]]]
 
 @lists_options(SegmenterSettings, Comparisons)
 def detection_study(
-    data: Path | str | Folds,
+    data: Path | str,
     out: Path | str,
     settings: SegmenterSettings | None = None,
     comparisons: Comparisons | None = None,

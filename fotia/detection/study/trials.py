@@ -13,7 +13,7 @@ from fotia.base.digest import digest
 from fotia.base.errors import explaining
 from fotia.base.files import write_json
 from fotia.base.progress import log, progress
-from fotia.detection.dataset.folds import Folds, Patch, open_folds
+from fotia.detection.dataset.folds import Folds, Patch
 from fotia.detection.landsat.scene import LandsatScene
 from fotia.detection.masks.mask import FIRE
 from fotia.detection.scan import rule_mask
@@ -54,9 +54,9 @@ def _places(mask: np.ndarray) -> list[int]:
     return np.flatnonzero(mask == FIRE).tolist()
 
 
-def score_segmenter(model: Path | str, patches: Path | str | Folds, fold: int, device: str = "auto") -> pd.Series:
+def score_segmenter(model: Path, folds: Folds, fold: int, device: str = "auto") -> pd.Series:
     """A trained model's measures, and its recall by fire size, on one fold."""
-    outcome = _score_patches(_model_detector(Path(model), device), open_folds(patches).of(fold))
+    outcome = _score_patches(_model_detector(model, device), folds.of(fold))
     counts = pd.DataFrame([outcome.counts])
     return measures(counts).join(recall_by_size(counts)).iloc[0]
 
@@ -86,10 +86,10 @@ def _detector(
     if isinstance(method, str):
         return lambda scene: rule_mask(scene.with_sun_assumed(), method)
     from fotia.detection.segmentation.hardware import scoring_device
-    from fotia.detection.segmentation.training import train_segmenter
+    from fotia.detection.segmentation.training import train_on_folds
 
     if not model.exists():
-        train_segmenter(folds, model, method, fold, validation_fold="none")
+        train_on_folds(folds, model, method.updated(validation_fold="none"), fold)
     return _model_detector(model, scoring_device(method.hardware))
 
 

@@ -40,7 +40,7 @@ def wide_fires(tmp_path_factory):
         label = np.hypot(rows - random.integers(64), columns - random.integers(64)) < random.uniform(12, 20)
         numbers[6][label] += 30_000
         write_patch(folder / ("kfold1" if index < 6 else "kfold2"), index, numbers, label)
-    return open_folds(folder)
+    return folder
 
 
 @pytest.mark.parametrize("network", NETWORKS)
@@ -48,7 +48,7 @@ def test_each_network_learns_to_find_fires_it_has_not_seen(network, wide_fires, 
     recipe = TINY.updated(network=network, bands="B5 B6 B7 B10", learning_rate=0.005, steps=70)
     model = train_segmenter(wide_fires, tmp_path / "model", recipe, test_fold=1)
     # Calling every pixel fire scores under 30.
-    assert score_segmenter(model, wide_fires, 1)["f1"] > 75
+    assert score_segmenter(model, open_folds(wide_fires), 1)["f1"] > 75
 
 
 @pytest.mark.parametrize("network", NETWORKS)
@@ -146,7 +146,7 @@ def test_the_test_fold_is_never_read_in_training(patch_folder, tmp_path, monkeyp
     monkeypatch.setattr(
         training, "validate", lambda _, batches, __: {"validation_loss": 1, "validation_f1": batches.patches[0].fold}
     )
-    model = train_segmenter(folds, tmp_path / "model", TINY, test_fold=2, steps=3, batch_size=16, validation_fold=5)
+    model = train_segmenter(patch_folder, tmp_path / "m", TINY, test_fold=2, steps=3, batch_size=16, validation_fold=5)
     assert read == {1, 3, 4}
     assert set(pd.read_csv(model / "curve.csv")["validation_f1"]) == {5}
 
