@@ -115,7 +115,9 @@ class Assembly:
 
     def _rasters(self) -> Iterator[DailySource]:
         for name, raster in self._settings.daily.items():
-            yield DatedRasters(name, raster, feature_of(name, raster), self._grid, self._catalogue)
+            source = DatedRasters(name, raster, feature_of(name, raster), self._grid, self._catalogue)
+            source.keep_format_1_days(stored_offers(self._old, name))
+            yield source
 
     def _outcomes(self) -> Iterator[DailySource]:
         for name, fires in self._settings.fires.items():
