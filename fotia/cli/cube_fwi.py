@@ -22,5 +22,5 @@ def fwi(
     # The project's weather files belong to its own cube alone.
     sources = project.build if cube is None or project.cube and cube.resolve() == project.cube.resolve() else None
     project = project.updated(cube=cube, profile=profile)
-    crs = project.profile.crs if project.profile else None
-    print(update_fwi(required(project.cube, "cube"), project.fwi, crs, extremes=extremes, sources=sources, **options))
+    source = required(project.cube, "cube")
+    print(update_fwi(source, project.fwi, profile=project.profile, extremes=extremes, sources=sources, **options))

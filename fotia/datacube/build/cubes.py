@@ -24,6 +24,7 @@ from fotia.datacube.build.weather.fire_weather import FireWeatherSource, input_n
 from fotia.datacube.build.weather.settings import FwiOptions, FwiSettings
 from fotia.datacube.day_clock import OFFSET_ATTRIBUTE, DayClock
 from fotia.datacube.grid import Grid
+from fotia.datacube.profile import ProfileLike, load_profile
 from fotia.datacube.readers.catalogue import require_files
 from fotia.datacube.stack import Stack
 
@@ -81,8 +82,8 @@ def append_cube(
 def update_fwi(
     cube: str | Path,
     settings: FwiSettings | None = None,
-    crs: str | None = None,
     *,
+    profile: ProfileLike | None = None,
     extremes: bool = False,
     sources: Sources | None = None,
     **options: Unpack[FwiOptions],
@@ -90,7 +91,7 @@ def update_fwi(
     """Compute the FWI of the days that are new or whose weather has changed: in a built cube, or into `out`.
 
     `extremes` takes the day's extremes for noon weather. `sources` is a project's `build` section, whose weather
-    before a season's first day spins the codes up. `crs` is for a cube that names none.
+    before a season's first day spins the codes up. `profile` gives the `crs` of a cube that names none.
 
     Example:
         print(fotia.update_fwi("cube.nc", extremes=True, out="fwi.zarr"))
@@ -99,7 +100,7 @@ def update_fwi(
     settings = settings.updated(weather="extremes" if extremes else None)
     out = settings.out or Path(cube)
     with exclusive(out), ExitStack() as opened:
-        source = opened.enter_context(closing(Stack(cube, crs)))
+        source = opened.enter_context(closing(Stack(cube, load_profile(profile).crs)))
         names = [name for name in input_names(settings, source.daily_names) if name in source]
         stamps: dict[date, object] = dict(stored_offers(source, weather.NAME))
         if not (stamps or settings.out):

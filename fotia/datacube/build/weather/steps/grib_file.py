@@ -22,6 +22,8 @@ from fotia.datacube.layout import Layout
 
 # By ecCodes' short names, which say the level too.
 _QUANTITIES = {"2t": "t2m", "2d": "d2m", "2r": "rh", "sp": "sp", "10u": "u10", "10v": "v10", "tp": "tp"}
+# Looking a unit up is slow, and only rain has more than one.
+_UNITS = {"2t": "K", "2d": "K", "2r": "%", "sp": "Pa", "10u": "m/s", "10v": "m/s"}
 _ERA5 = "ea"
 _ERA5_LAND = "l5"
 _PRELIMINARY_EXPVER = "0005"
@@ -66,6 +68,8 @@ class GribFile:
     def __init__(self, path: Path, label: str) -> None:
         self._path = path
         self._label = label
+        # By the hash of a message's grid section, which is one key to read instead of ten.
+        self._geometries: dict[str, _Geometry] = {}
 
     def close(self) -> None:
         """The file is open only while it is read."""
@@ -76,9 +80,10 @@ class GribFile:
         with closing(self._messages(0)) as messages:
             for message in messages:
                 offset = message.number("offset")
+                name = message.text("shortName")
                 # ICON has quarters of an hour too.
-                if message.text("shortName") in _QUANTITIES and message.number("validityTime") % 100 == 0:
-                    self._add(message, (offset, fields_at[offset]), found)
+                if name in _QUANTITIES and message.number("validityTime") % 100 == 0:
+                    self._add(message, name, (offset, fields_at[offset]), found)
                 fields_at[offset] += 1
         return [_described(series, fields) for series, fields in found.items()]
 
@@ -123,16 +128,19 @@ class GribFile:
                 eccodes.codes_grib_multi_support_reset_file(file)
                 eccodes.codes_grib_multi_support_off()
 
-    def _add(self, message: "_Message", position: tuple[int, int], found: dict[_Series, dict[int, _Field]]) -> None:
-        name = message.text("shortName")
+    def _add(
+        self, message: "_Message", name: str, position: tuple[int, int], found: dict[_Series, dict[int, _Field]]
+    ) -> None:
+        if (grid := message.text("md5GridSection")) not in self._geometries:
+            self._geometries[grid] = message.geometry()
         product = message.text("marsClass")
         is_reanalysis = product in (_ERA5, _ERA5_LAND)
         run = message.hour("dataDate", "dataTime")
         hour = message.hour("validityDate", "validityTime")
         series = _Series(
             name,
-            message.text("units"),
-            message.geometry(),
+            _UNITS.get(name) or message.text("units"),
+            self._geometries[grid],
             None if is_reanalysis else run,
             is_reanalysis and message.text("expver") == _PRELIMINARY_EXPVER,
         )
