@@ -144,8 +144,11 @@ class Stack:
 
             return tokenize(self.source)
         files = sorted(self.source.rglob("*")) if self.source.is_dir() else [self.source]
-        states = ((file, file.stat()) for file in files if file.is_file())
-        return digest([(str(file), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for file, state in states])
+        states = {str(file): file.stat() for file in files if file.is_file()}
+        marks = [(name, state.st_size, state.st_mtime_ns, state.st_ctime_ns) for name, state in states.items()]
+        # A stack that was opened before a change gives the old days, which must not pass for the new ones.
+        is_outdated = any(state.st_ctime_ns > self.opened_ns for state in states.values())
+        return digest(marks, self.opened_ns) if is_outdated else digest(marks)
 
     def close(self) -> None:
         with netcdf_lock:

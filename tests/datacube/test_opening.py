@@ -1,4 +1,5 @@
 import pickle
+import time
 from datetime import date, timedelta
 
 import netCDF4
@@ -10,6 +11,7 @@ from pyproj import CRS
 
 from fotia import FotiaError, open_cube
 from fotia.datacube.profile import Profile
+from fotia.datacube.stack import Stack
 from tests.cubes import FIRST_DAY, PROFILE, PROFILE_VALUES, small_cube
 
 CLEAN = small_cube()
@@ -154,3 +156,13 @@ def test_a_layer_that_was_never_written_is_not_on_fire(tmp_path):
     with netCDF4.Dataset(tmp_path / "cube.nc", "a") as file:
         file.createVariable("burned", "f4", ("time", "y", "x"))
     assert open_cube(tmp_path / "cube.nc", PROFILE).fires(FIRST_DAY) is None
+
+
+def test_a_stack_that_was_opened_before_a_change_has_not_the_new_version(tmp_path):
+    CLEAN.to_netcdf(tmp_path / "cube.nc")
+    before = Stack(tmp_path / "cube.nc")
+    # File times tick coarsely.
+    time.sleep(0.02)
+    CLEAN.to_netcdf(tmp_path / "new.nc")
+    (tmp_path / "new.nc").replace(tmp_path / "cube.nc")
+    assert before.version() != Stack(tmp_path / "cube.nc").version() == Stack(tmp_path / "cube.nc").version()
