@@ -41,7 +41,7 @@ study:
     deeper-cnn-2-seamless: {network: deeper-cnn-2, seamless: true}
     convlstm-seamless: {network: convlstm, seamless: true, seeds: 2}
     # What twenty times the training would change, on the one network where that is cheap.
-    basic-cnn-long: {network: basic-cnn, epochs: 5, batch_size: 64, sampling: {max_positives: 2000}}
+    basic-cnn-long: {network: basic-cnn, epochs: 5, batch_size: 64, seeds: 2, sampling: {max_positives: 2000}}
     trees: {learner: trees, sampling: {negatives_from: anywhere, negatives_per_positive: 10, max_positives: 5000}}
   ensemble_network: convlstm
   members: 7
@@ -55,5 +55,4 @@ evaluate:
          2018-07-10..2018-07-14, 2018-08-10..2018-08-14, 2018-09-10..2018-09-14]
 
 ensemble:
-  days: [2016-07-10..2016-07-14, 2016-08-10..2016-08-14, 2016-09-10..2016-09-14,
-         2017-07-10..2017-07-14, 2017-08-10..2017-08-14]
+  days: [2016-07-10..2016-07-14, 2016-09-10..2016-09-14, 2017-07-10..2017-07-14, 2017-09-10..2017-09-14]

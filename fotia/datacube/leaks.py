@@ -46,7 +46,7 @@ def _on_mask(reader: InputReader, name: str, day: date) -> np.ndarray | None:
         (layer,) = reader.inputs(day, 1, [name], []).layers
     except MissingInput:
         return None
-    return layer and np.nan_to_num(layer.rows()[reader.cube.mask(day)])
+    return None if layer is None else np.nan_to_num(layer.rows()[reader.cube.mask(day)])
 
 
 def _singles_out(values: np.ndarray, burned: np.ndarray) -> bool:
