@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from fotia.evaluation.season.scored import Season
 from fotia.viewer.colours import MUTED
@@ -100,7 +99,7 @@ def panels(
 
 def in_percent(*axes: Axis) -> None:
     for axis in axes:
-        axis.set_major_formatter(PercentFormatter(1, 0))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def curve_axes(axes: Axes, area: float, title: str, budget: str, counted: str = "Fires") -> None:

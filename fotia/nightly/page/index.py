@@ -104,9 +104,12 @@ def _day(issues: list[Issue], address: str, score: dict[Any, Any] | None) -> dic
 
 def _running_score(scores: pd.DataFrame) -> dict[str, Any]:
     timely = scores[~scores["late"]]
+    # As the shares do, the counts leave out the nights without a model, once there are others.
+    has_model = timely["flagged_share"].notna()
+    counted = timely[has_model] if has_model.any() else timely
     return {
-        "days": len(timely),
-        "cells": int(timely["fire_pixels"].sum()),
+        "days": len(counted),
+        "cells": int(counted["fire_pixels"].sum()),
         "areas": AREAS,
         "map": pooled(timely),
         "fwi": pooled(timely, "fwi_"),

@@ -159,6 +159,13 @@ def test_seeds_and_years_are_shown_one_by_one():
     assert [cell.text for cell in row.cells[:3]] == ["recipe (average of 3 seeds)", "Fires in the day's top 10%", "3"]
     assert row.cells[3].value == pytest.approx(np.mean(caught))
 
+    first, *others = alone.season.asked
+    ensemble = [first, *(replace(run, kind="member", recipe="one-member") for run in others)]
+    result = summarise(score_season(cube, ensemble, alone.season.wanted, alone.season.settings, Cache(None)))
+    figures = draw_figures(result, ["no_fire_distributions", "recall_curve"])
+    assert figures["recall_curve"].axes[0].lines[1].get_label().startswith("one-member")
+    assert len(figures["no_fire_distributions"].axes[0].lines) == 3
+
 
 @pytest.mark.parametrize(("burning", "formats"), [(False, ["pdf", "svg"]), (True, ["png"])])
 def test_a_season_without_fire_or_without_a_quiet_day(tmp_path, burning, formats):

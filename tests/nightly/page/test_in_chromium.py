@@ -61,16 +61,19 @@ def product_of(day, grid):
         "change": np.sign(COLUMNS - 30),
         "spread": np.full(SHAPE, 0.12),
     }
+    is_fwi_only = day.day == 5
+    if is_fwi_only:
+        layers = {name: layers[name] for name in ("danger_class", "fwi")} | {"wind": COLUMNS, "fwi_percentile": ROWS}
     variables = {name: (("time", "y", "x"), [np.where(IS_LAND, layer, np.nan)]) for name, layer in layers.items()}
     about = {"valid_day": str(day), "issue_time": "", "notes": ""}
     product = xr.Dataset(variables, grid.coordinates() | {"time": [np.datetime64(day, "ns")]}, about)
     pushes = np.broadcast_to([[0.3], [0.9], [-0.5], [0.01]], (4, IS_LAND.sum()))
-    return with_pushes(product, ["dryness", "wind", "people", "heat"], pushes, IS_LAND)
+    return product if is_fwi_only else with_pushes(product, ["dryness", "wind", "people", "heat"], pushes, IS_LAND)
 
 
 @pytest.fixture(scope="module")
 def published(tmp_path_factory):
-    """Maps of 1 to 5 July 2021 but the 2nd, as they stand on the evening of the 3rd."""
+    """Maps of 1 to 5 July 2021 but the 2nd, as they stand on the evening of the 3rd. The 5th has no model."""
     folder = tmp_path_factory.mktemp("page")
     options = {"timezone": "Europe/Athens", "language": ["en", "el", "fr"]}
     settings = NightlySettings.of(write_region(folder) | options)
@@ -128,7 +131,7 @@ def test_finding_a_place_and_reading_the_map(visit):
         page.fill(".viewer-search input", "αγιος νικ")
         page.keyboard.press("Enter")
         page.wait_for_function("location.hash.includes('cell=45,20')")
-        cell = {"Danger": "Extreme", "Fire weather (FWI)": "40", "Change": "up 1", "Doubt": "12"}
+        cell = {"Danger": "Extreme", "Fire weather (FWI)": "40", "Change": "up 1", "Doubt": "12 out of 100"}
         cell |= {"Chance of fire": "1 in 1,000", "Raised by": "wind, dryness", "Lowered by": "people and roads"}
         assert details(page)["This map square"] == cell
         assert details(page)[NAMES[37]]["Raised by"] == "wind, dryness"
@@ -144,6 +147,13 @@ def test_finding_a_place_and_reading_the_map(visit):
         link, shown = page.url.partition("index.html")[2], details(page)
     with visit(link) as page:
         assert details(page) == shown and page.is_checked("[value=change]")
+        page.click("#next")
+        page.wait_for_selector(".note >> text=Fire Weather Index alone")
+        cell = {"Danger": "Extreme", "Fire weather (FWI)": "40", "Strongest wind": "45 km/h"}
+        assert details(page)["This map square"] == cell | {"FWI for the season": "higher than on 20% of days"}
+        assert "highest Fire Weather Index" in page.inner_text("#districts") and page.is_checked("[value=danger]")
+        page.go_back()
+        page.wait_for_selector("[value=change]:checked")
 
 
 def test_moving_by_keyboard_mouse_and_table(visit):
@@ -241,16 +251,18 @@ def test_a_served_page_hears_of_a_failure_and_of_newer_maps(browser, published, 
     folder = shutil.copytree(published[0], tmp_path / "served")
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
     threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-    status = {"time": "2021-07-03T19:30:00+03:00", "outcome": "failed", "causes": [HOSTILE], "feeds": {}}
+    feeds = {"forecast": {"newest": "2021-07-02"}}
+    status = {"time": "2021-07-03T19:30:00+03:00", "outcome": "failed", "causes": [HOSTILE], "feeds": feeds}
     with server, opened(browser, f"http://127.0.0.1:{server.server_port}/index.html", EVENING) as page:
-        loaded = page.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
-        assert [name[-24:-11] for name in loaded if "/days/" in name] in ([], ["2021-07-04.js"])
+        loaded = [request.url for request in page.requests()]
+        assert re.findall(r"days/([\d-]+)", " ".join(loaded)) == ["2021-07-04"]
         show_status(folder, status, published[1])
         (folder / "page" / "latest.js").write_text('Page.latest("another")')
         page.clock.fast_forward("05:00")
         page.wait_for_selector("#stale >> text=19:30 failed")
         page.wait_for_selector("#stale >> text=Newer maps")
         assert page.text_content("#stale details span") == HOSTILE
+        assert "Weather forecast: up to Friday" in page.inner_text("#feeds")
         server.shutdown()
     show_status(tmp_path / "empty", status, published[1])
     assert "There is no map yet" in (tmp_path / "empty" / "index.html").read_text()

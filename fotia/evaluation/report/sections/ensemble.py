@@ -4,11 +4,11 @@ from functools import partial
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from fotia.evaluation.map_figure import Basemap, ColourScale, draw_map
 from fotia.evaluation.report.blocks import Block, Chart, Column, Section, Table, Text
-from fotia.evaluation.report.chart_style import forecast_colours, panels
+from fotia.evaluation.report.chart_style import forecast_colours, in_percent, panels
 from fotia.evaluation.report.tabulation import DATE, FIRE_PIXELS, fire_columns
 from fotia.evaluation.season.results import Evaluation
 from fotia.viewer.colours import MUTED, spread_colours
@@ -50,7 +50,7 @@ def _size_chart(evaluation: Evaluation) -> Figure:
     recall.fill_between(table.members, table.worst, table.best, color=colour, alpha=0.15, linewidth=0)
     recall.plot(table.members, table.recall_at_area, "o-", color=colour)
     recall.set(title=f"Fire pixels in each day's top {evaluation.season.settings.verdict_area:g}% of the land")
-    recall.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(recall.yaxis)
     skewness.plot(table.members, table.no_fire_skewness, "o-", color=colour)
     skewness.set(title="Skewness on no-fire days")
     for axes in (recall, skewness):

@@ -30,12 +30,13 @@ function changeLayer(raster, wording) {
 }
 
 function layersOf(rasters, wording) {
+  const points = (spread) => wording.whole(100 * spread);
   const makers = {
     danger: () => dangerLayer(wording),
     chance: (raster) => gradedLayer(raster, wording, (value) => wording.chance(value)),
     fwi: (raster) => gradedLayer(raster, wording, (value) => wording.whole(value), (limit) => wording.number(limit)),
     change: (raster) => changeLayer(raster, wording),
-    spread: (raster) => gradedLayer(raster, wording, (value) => wording.whole(100 * value)),
+    spread: (raster) => gradedLayer(raster, wording, (value) => Fotia.fill(wording.words.layers.points, { points: points(value) }), points),
   };
   const { layers } = wording.words;
   const area = wording.number(wording.content.cell.km2, { maximumSignificantDigits: 2 });

@@ -70,11 +70,13 @@ class Wording {
     return `${this.number(size)} ${this.content.cell.fireUnit}`.trim();
   }
 
-  note({ kind, text, input, day, cells }) {
+  note({ kind, text, input, day, cells, percent, group }) {
     if (!kind) return text;
     return Fotia.fill(this.words.notes[kind], {
       input: input && this.lookUp("inputs", input),
       day: day && this.date(day, { day: "numeric", month: "long" }),
+      share: percent && this.share(percent / 100),
+      group: group && this.reasons([group]),
       cells: cells && this.whole(Number(cells.replaceAll(",", ""))),
     });
   }

@@ -41,12 +41,20 @@ notes:
   old_forecast: "The newest weather forecast had not arrived, so this map uses that of {day}."
   carried_forward: "{input}: no new data had arrived, so this map uses that of {day}."
   missing: "{input}: there is no data for {day}, so this map does without it."
+  holes: "{input}: there is no data for {share} of the mapped land."
+  unusual: "{input}: the values are far beyond any that the model has learned from, so this map may be wrong."
+  short_history: "Too few earlier days are known, so this map does without some of its inputs: {group}."
   no_fwi: "Map squares that have no Fire Weather Index, and perhaps no weather data: {cells}."
   fwi_too_low: The Fire Weather Index is likely too low, because it has not yet followed the weather for long enough.
   fwi_only: These classes come from the Fire Weather Index alone, and not from the forecast model.
 
-# By the variable's name in the cube. Add your own.
+# By the name of the feed, or of the variable in the cube. Add your own.
 inputs:
+  forecast: Weather forecast
+  weather: Past weather
+  detections: Fires seen by satellites
+  burned_ha: Recorded fires
+  cube: All data
   lst_day: Ground temperature by day, from satellites
   lst_night: Ground temperature by night, from satellites
   ndvi: Greenness of the plants, from satellites
@@ -87,6 +95,7 @@ layers:
   change_about: The danger class against the day before.
   spread: Doubt
   spread_about: How far the model's members disagree, in points out of 100.
+  points: "{points} out of 100"
   below: "below {limit}"
   above: "above {limit}"
   between: "{low} to {high}"

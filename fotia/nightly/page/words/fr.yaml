@@ -39,11 +39,19 @@ notes:
   old_forecast: "La dernière prévision météo n’était pas arrivée ; cette carte utilise celle du {day}."
   carried_forward: "{input} : aucune donnée nouvelle n’était arrivée ; cette carte utilise celles du {day}."
   missing: "{input} : il n’y a pas de données pour le {day} ; cette carte s’en passe."
+  holes: "{input} : il n’y a pas de données sur {share} de la surface cartographiée."
+  unusual: "{input} : les valeurs dépassent de loin celles que le modèle a apprises ; cette carte peut être fausse."
+  short_history: "Trop peu de jours passés sont connus ; cette carte se passe de certaines données : {group}."
   no_fwi: "Carreaux sans indice forêt météo, et peut-être sans données météo : {cells}."
   fwi_too_low: L’indice forêt météo est sans doute trop bas, car il ne suit pas la météo depuis assez longtemps.
   fwi_only: Ces classes viennent du seul indice forêt météo, et non du modèle de prévision.
 
 inputs:
+  forecast: Prévision météo
+  weather: Météo passée
+  detections: Feux vus par satellite
+  burned_ha: Feux enregistrés
+  cube: Toutes les données
   lst_day: Température du sol le jour, par satellite
   lst_night: Température du sol la nuit, par satellite
   ndvi: Verdure de la végétation, par satellite
@@ -83,6 +91,7 @@ layers:
   change_about: La classe de danger par rapport à la veille.
   spread: Incertitude
   spread_about: Le désaccord entre les membres du modèle, en points sur 100.
+  points: "{points} sur 100"
   below: "moins de {limit}"
   above: "plus de {limit}"
   between: "{low} à {high}"
