@@ -34,10 +34,10 @@ _SHORTEST_BAR = 0.9
 _ROOMY_PANEL = 1.35
 
 
-def named_days(season: Season) -> list[ScoredDay]:
-    """Those that the settings ask the figures to show."""
+def named_days(season: Season, quiet: bool) -> list[ScoredDay]:
+    """The no-fire days, or the others, that the settings ask the figures to show."""
     named = set(parse_days(season.settings.show_days))
-    return [day for day in season.days if day.day in named]
+    return [day for day in season.days if day.day in named and day.fires.is_quiet == quiet][:_MOST_COLUMNS]
 
 
 def colour_scale(forecast: Forecast) -> ColourScale:
@@ -50,7 +50,6 @@ def colour_scale(forecast: Forecast) -> ColourScale:
 
 
 def map_sheet(season: Season, days: Sequence[ScoredDay]) -> Figure:
-    days = days[:_MOST_COLUMNS]
     forecasts = [f for f in season.forecasts.values() if not f.is_repeat and f.kind != "climatology"]
     forecasts = forecasts[:_MOST_ROWS] or list(season.forecasts.values())
     widest = (WIDTH - _LEFT - _RIGHT) / max(len(days), 3) - _COLUMN_GAP

@@ -75,7 +75,7 @@ def write_page(
         current=current,
     )
     # An open page asks for this now and then.
-    write_script(folder, "latest.js", call("Page.latest", version))
+    write_script(folder, "latest.js", call("Page.latest", {"version": version, "nextRunDue": content["nextRunDue"]}))
 
 
 def write_html(products: Path, template: str, **values: Any) -> None:

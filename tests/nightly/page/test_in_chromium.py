@@ -257,7 +257,7 @@ def test_a_served_page_hears_of_a_failure_and_of_newer_maps(browser, published, 
         loaded = [request.url for request in page.requests()]
         assert re.findall(r"days/([\d-]+)", " ".join(loaded)) == ["2021-07-04"]
         show_status(folder, status, published[1])
-        (folder / "page" / "latest.js").write_text('Page.latest("another")')
+        (folder / "page" / "latest.js").write_text('Page.latest({version: "new", nextRunDue: "2021-07-05T21:00Z"})')
         page.clock.fast_forward("05:00")
         page.wait_for_selector("#stale >> text=19:30 failed")
         page.wait_for_selector("#stale >> text=Newer maps")

@@ -35,15 +35,14 @@ def section(evaluation: Evaluation) -> Section:
         blocks.append(measure_table(evaluation, "no_fire", "How calm the maps are", about))
     else:
         blocks.append(Text("No scored day was known to be free of fire, so false alarms cannot be judged this way."))
-    named = [day for day in named_days(season) if day.fires.is_quiet]
+    named = named_days(season, quiet=True)
     if days := named or _calm_to_alarmed(evaluation):
         caption = "How the land is spread over the scores. The further left, the fewer false alarms."
         blocks.append(Chart("no_fire_distributions", caption, partial(_distribution_chart, season, days)))
         leader = season.forecasts[evaluation.verdict.leader].title
         choice = "" if named else f", picked evenly from the calmest map of {leader} to its most alarmed"
-        blocks.append(
-            Chart("no_fire_maps", f"The forecasts on no-fire days{choice}.", partial(map_sheet, season, days))
-        )
+        caption = f"The forecasts on no-fire days{choice}."
+        blocks.append(Chart("no_fire_maps", caption, partial(map_sheet, season, days)))
     return Section("no-fire-days", "False alarms", "False alarms on days without fire", blocks)
 
 
@@ -58,6 +57,7 @@ def _calm_to_alarmed(evaluation: Evaluation) -> list[ScoredDay]:
 def _distribution_chart(season: Season, chosen: Sequence[ScoredDay]) -> Figure:
     """Each forecast's distribution over all no-fire days, and on each chosen one."""
     styles = _scaled_styles(season)
+    colours = {name: style["color"] for name, style in styles.items() if not season.forecasts[name].is_repeat}
     quiet = [day for day in season.days if day.fires.is_quiet]
     groups = {f"All no-fire days ({len(quiet)})": quiet} | {f"{day.day:%d %b %Y}": [day] for day in chosen}
     # One more panel holds the legend.
@@ -65,8 +65,8 @@ def _distribution_chart(season: Season, chosen: Sequence[ScoredDay]) -> Figure:
     figure, every = panels(0.85 + 2.4 * rows, _COLUMNS, rows, top=0.65)
     for number, (axes, (title, days)) in enumerate(zip(every, groups.items(), strict=False)):
         _draw_distributions(axes, days, styles)
+        _print_skewness(axes, days, colours)
         starts_row = number % _COLUMNS == 0
-        _print_skewness(axes, days, styles)
         axes.axvspan(*UNDECIDED, color="#f1f3f6", zorder=0)
         axes.set_yticks([-4, -2, 0], ["0.01%", "1%", "100%"] if starts_row else [])
         axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
@@ -103,15 +103,14 @@ def _draw_distributions(axes: Axes, days: Sequence[ScoredDay], styles: dict[str,
             axes.plot(HISTOGRAM_EDGES[:-1] + 0.01, shares, drawstyle="steps-mid", **style)
 
 
-def _print_skewness(axes: Axes, days: Sequence[ScoredDay], styles: dict[str, Style]) -> None:
+def _print_skewness(axes: Axes, days: Sequence[ScoredDay], colours: dict[str, str]) -> None:
     """In each forecast's colour, under the panel's title. Of several days, it is their median."""
-    named = [name for name, style in styles.items() if "linestyle" in style][:_MOST_SKEWNESSES]
-    for place, name in enumerate(named):
+    for place, name in enumerate(list(colours)[:_MOST_SKEWNESSES]):
         values = [day.own[name].skewness for day in days if name in day.own and not np.isnan(day.own[name].skewness)]
         row, column = divmod(place, _SKEWNESSES_IN_A_ROW)
         text = f"{np.median(values):.2f}" if values else "none"
         offset = 48 + 26 * column, 13 - 9 * row
         axes.annotate(
-            text, (0, 1), offset, "axes fraction", "offset points", color=styles[name]["color"], size=8, weight="bold"
+            text, (0, 1), offset, "axes fraction", "offset points", color=colours[name], size=8, weight="bold"
         )
     axes.annotate("Skewness", (0, 1), (0, 13), "axes fraction", "offset points", color=MUTED, size=8)

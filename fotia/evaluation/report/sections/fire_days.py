@@ -38,7 +38,7 @@ def section(evaluation: Evaluation) -> Section:
         blocks.append(Chart("percentiles", caption, partial(_percentile_chart, evaluation)))
         caption = "Yellow: every fire pixel was flagged. Dark blue: none was. White: no forecast."
         blocks.append(Chart("daily_recall", caption, partial(_daily_recall_chart, evaluation)))
-    named = [day for day in named_days(season) if not day.fires.is_quiet]
+    named = named_days(season, quiet=False)
     if days := named or _worst_days(evaluation):
         caption = (
             f"The forecasts on {'the chosen days' if named else 'the days with most fire pixels'}. "

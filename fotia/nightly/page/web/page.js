@@ -8,7 +8,7 @@ const Page = {
   status: null,
 
   start(geography) {
-    this.latestVersion = this.content.version;
+    this.newest = this.content;
     this.today = regionToday(this.content);
     this.wording = this.wordingIn(new URLSearchParams(location.search).get("language"));
     const host = {
@@ -37,8 +37,9 @@ const Page = {
     showWarnings(this);
   },
 
-  latest(version) {
-    this.latestVersion = version;
+  latest(page) {
+    // A run that was cut off may have left the word of the run before it.
+    if (Date.parse(page.nextRunDue) >= Date.parse(this.content.nextRunDue)) this.newest = page;
     showWarnings(this);
   },
 

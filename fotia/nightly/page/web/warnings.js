@@ -16,7 +16,7 @@ function dayAfter(day) {
 
 // Each is a sentence, perhaps with a button's label and action, or with a cause.
 function warningsFor(page) {
-  const { content, wording, status, viewer } = page;
+  const { content, newest, wording, status, viewer } = page;
   const words = wording.words.warnings;
   const { day } = viewer.state;
   const today = regionToday(content);
@@ -28,10 +28,9 @@ function warningsFor(page) {
   if (day && !page.entryOf(day)) warnings.push({ text: aboutDay(words.no_such_day), action: toCurrent });
   else if (day && !page.days.has(day)) warnings.push({ text: aboutDay(words.not_loaded), action: reload });
   else if (day < today) warnings.push({ text: aboutDay(words.past_day), action: toCurrent });
-  if (page.latestVersion !== content.version) {
-    warnings.push({ text: words.newer, action: reload });
-  } else if (Date.now() >= Date.parse(content.nextRunDue)) {
-    warnings.push({ text: Fotia.fill(words.overdue, { time: wording.time(content.nextRunDue.slice(0, 16)) }) });
+  if (newest.version !== content.version) warnings.push({ text: words.newer, action: reload });
+  if (Date.now() >= Date.parse(newest.nextRunDue)) {
+    warnings.push({ text: Fotia.fill(words.overdue, { time: wording.time(newest.nextRunDue.slice(0, 16)) }) });
   }
   if (status && status.outcome !== "ok") {
     const text = Fotia.fill(words[status.outcome], { time: wording.time(status.time.slice(0, 16)) });
