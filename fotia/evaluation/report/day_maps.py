@@ -114,10 +114,15 @@ def _fire_shapes(day: ScoredDay) -> list[dict[str, Any]]:
 def _fire_records(evaluation: Evaluation, names: list[str]) -> dict[tuple[str, int], dict[str, Any]]:
     """By date and number. Outcomes are read from the table of fires, so the maps and the tables cannot differ."""
     size, _ = size_column(evaluation)
+    has_cover = evaluation.season.cube.profile.land_cover is not None
     records: dict[tuple[str, int], dict[str, Any]] = {}
     for row in evaluation.tables["fires"].to_dict("records"):
         about = {"id": str(row["fire"]), "pixels": row["pixels"], "size": round(row[size], 1)}
-        about |= {"cover": row["land_cover"], "region": row["region"], "results": [None] * len(names)}
+        about |= {
+            "cover": row["land_cover"] if has_cover else "",
+            "region": row["region"],
+            "results": [None] * len(names),
+        }
         record = records.setdefault((row["date"], row["fire"]), about)
         rank = None if np.isnan(row["top_percent"]) else float(f"{row['top_percent']:.2g}")
         record["results"][names.index(row["forecast"])] = [row["outcome"], rank]

@@ -13,6 +13,7 @@ from fotia.evaluation.report.blocks import Section, Table
 from fotia.evaluation.report.day_maps import day_maps, day_pictures
 from fotia.evaluation.report.tabulation import shown
 from fotia.evaluation.season.results import Evaluation
+from fotia.evaluation.season.verdict import Verdict
 from fotia.viewer import assets
 from fotia.viewer.rasters import packed
 
@@ -34,7 +35,7 @@ def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mappi
     page = environment.get_template("report.html").render(
         top=sections[0],
         sections=sections[1:],
-        finding=evaluation.verdict.finding,
+        tone=_tone(evaluation.verdict),
         version=evaluation.summary["fotia_version"],
         cube=Path(season.cube.label).name,
         first=season.days[0].day,
@@ -49,3 +50,11 @@ def report_page(evaluation: Evaluation, sections: Sequence[Section], pngs: Mappi
     room = max(MOST_BYTES - len(page.encode()), _LEAST_PICTURE_BYTES)
     before, _, after = page.rpartition(_PICTURES)
     return before + json.dumps(day_pictures(season, room)) + after
+
+
+def _tone(verdict: Verdict) -> str:
+    """The colour of the page's top. A forecast that does not beat every baseline gets no winner's colour."""
+    if verdict.finding == "worse":
+        return "worse"
+    falls_short = any(answer.beats_baselines is False for answer in (verdict.by_day, verdict.by_season))
+    return "better" if verdict.finding == "better" and not falls_short else "neutral"

@@ -70,8 +70,9 @@ def fire_columns(evaluation: Evaluation) -> dict[str, Column]:
         "lat": Column("Latitude", ".3f"),
         "lon": Column("Longitude", ".3f"),
         "region": Column("Region"),
-        "land_cover": Column("Land cover"),
     }
+    if evaluation.season.cube.profile.land_cover:
+        place["land_cover"] = Column("Land cover")
     return DATE | place | {"pixels": Column("Fire pixels", ",d"), key: size}
 
 

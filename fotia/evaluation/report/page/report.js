@@ -49,7 +49,7 @@ for (const button of document.querySelectorAll("[data-save]")) button.onclick = 
 // The day's maps
 
 function resultText([outcome, rank]) {
-  return rank === null ? outcome : `${outcome}, rank ${rank}%`;
+  return rank === null ? outcome : `${outcome}, best rank ${rank}%`;
 }
 
 function fireOf(fire) {

@@ -68,9 +68,9 @@ def _missed_table(evaluation: Evaluation) -> Table:
     missed = fires[(fires.forecast == leader.name) & (fires.outcome == "missed")]
     about = (
         f"A fire is missed when less than half of its scored pixels lie in the top {area:g}% of its day's map. "
-        "Its rank is that of its highest pixel. The largest come first, and a date leads to the map."
+        "Its best rank is that of its highest pixel. The largest come first, and a date leads to the map."
     )
-    columns = fire_columns(evaluation) | {"top_percent": Column("Rank, top %", ".1f")}
+    columns = fire_columns(evaluation) | {"top_percent": Column("Best rank, top %", ".1f")}
     return Table(
         "missed_fires", f"The {count_of(len(missed), 'fire')} that {leader.title} missed", about, missed, columns
     )

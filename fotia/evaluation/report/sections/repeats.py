@@ -83,14 +83,17 @@ def _seed_chart(evaluation: Evaluation) -> Figure:
     season = evaluation.season
     area = season.settings.verdict_area
     styles = line_styles(season)
-    figure, both = panels(1.3 + 0.4 * len(season.contenders), 2, left=2.3, gap=0.08)
+    figure, both = panels(1.3 + 0.4 * len(season.contenders), 2, left=2.3, gap=0.12)
     for axes, (key, whose) in zip(both, _BY_FIRE.items(), strict=True):
         for place, (name, runs) in enumerate(season.contenders.items()):
             values = [evaluation.common[run][f"{key}/{number_key(area)}"].value for run in runs]
             axes.plot(values, np.full(len(runs), place), "o", color=styles[name]["color"], alpha=0.7)
-        axes.set(title=f"In {whose} top {area:g}%", xlabel="Share of the fires", xlim=(0, axes.get_xlim()[1] * 1.05))
+        axes.set(title=f"In {whose} top {area:g}%", xlabel="Share of the fires")
         names = [short(styles[name]["label"], 30) for name in season.contenders]
         axes.set_yticks(range(len(names)), names if axes is both[0] else [])
         axes.set_ylim(len(names) - 0.5, -0.5)
         in_percent(axes.xaxis)
+    longest = 1.05 * max(axes.get_xlim()[1] for axes in both)
+    for axes in both:
+        axes.set_xlim(0, longest)
     return figure

@@ -26,8 +26,8 @@ from fotia.viewer.colours import INK, MUTED
 def section(evaluation: Evaluation) -> Section:
     verdict = evaluation.verdict
     summary = evaluation.summary
-    blocks: list[Block] = [Text(verdict.explanation, "lead")]
-    blocks += [Text(caution, "caution") for caution in verdict.cautions]
+    blocks: list[Block] = [Text(caution, "caution") for caution in verdict.cautions]
+    blocks.append(Text(verdict.explanation, "lead"))
     if not np.isnan(verdict.by_day.recall.value):
         caption = (
             "Every forecast watches the same amount of land, so none gains by warning everywhere. Above, it picks that "
