@@ -1,4 +1,4 @@
-"""How often equally good forecasts are called different, on synthetic seasons. The stated rate is 5%.
+"""On synthetic seasons: how often equal forecasts are called different, at a stated 5%, and a better one is found.
 
 python -m benchmarks.false_findings [--trials 1000]
 """
@@ -20,7 +20,7 @@ from fotia.evaluation.season.joint_intervals import Averaged, simultaneous
 class Case:
     """The first forecast is the reference. Each catches 30% of the fires in the long run."""
 
-    forecasts: int = 11
+    forecasts: int = 3
     days: int = 92
     fires_a_day: float = 2.5
     # Of each forecast's own good and bad spells, from one day to the next.
@@ -28,6 +28,12 @@ class Case:
     seeds: int = 1
     # The standard deviation between seeds, of the share that is caught.
     seed_spread: float = 0
+    # The last forecast truly catches this much more.
+    lead: float = 0
+
+    def __str__(self) -> str:
+        changes = [f"{key} {value}" for key, value in vars(self).items() if value != getattr(Case, key)]
+        return ", ".join(changes) or "default"
 
 
 @dataclass(frozen=True)
@@ -37,22 +43,34 @@ class Rates:
     best: float
     # Any pair is called different.
     any_pair: float
+    # The last forecast is called better than the reference.
+    last: float
 
 
-CASES = [
+EQUAL = [
     Case(),
     Case(forecasts=2),
+    Case(forecasts=11),
     Case(days=30),
+    Case(days=460),
     Case(fires_a_day=0.3),
     Case(persistence=0),
     Case(persistence=0.8),
-    Case(forecasts=3, persistence=0.8),
-    Case(days=460),
-    Case(forecasts=2, seeds=3, seed_spread=0.05),
-    Case(forecasts=5, seeds=3, seed_spread=0.05),
-    Case(forecasts=5, seeds=2, seed_spread=0.05),
-    Case(forecasts=5, seeds=3, seed_spread=0.05, days=460),
-    Case(forecasts=5, seeds=5, seed_spread=0.05, days=460),
+    Case(persistence=0.8, forecasts=2),
+    Case(persistence=0.8, forecasts=11),
+    Case(persistence=0.8, days=460),
+    Case(persistence=0.9),
+    Case(seeds=2, seed_spread=0.05),
+    Case(seeds=3, seed_spread=0.05),
+    Case(seeds=3, seed_spread=0.05, days=460),
+]
+UNEQUAL = [
+    Case(lead=0.1),
+    Case(lead=0.2),
+    Case(lead=0.3),
+    Case(lead=0.05, days=460),
+    Case(lead=0.1, days=460),
+    Case(lead=0.1, days=460, forecasts=11),
 ]
 
 
@@ -69,7 +87,9 @@ def false_findings(case: Case, trials: int, resamples: int = 1000) -> Rates:
         best = int(np.argmax([lead.figure.value for lead in leads[: case.forecasts - 1]]))
         # As if the days were all that could have been otherwise.
         alone = finding(leads[best].figure.estimate())
-        outcomes.append((alone == "better", findings[best] == "better", bool({"better", "worse"} & set(findings))))
+        any_pair = bool({"better", "worse"} & set(findings))
+        last = findings[case.forecasts - 2]
+        outcomes.append((alone == "better", findings[best] == "better", any_pair, last == "better"))
     return Rates(*np.mean(outcomes, axis=0).tolist())
 
 
@@ -87,6 +107,7 @@ def _season(case: Case, random: np.random.Generator) -> tuple[np.ndarray, np.nda
     rating = 0.7 * random.normal(size=day.size) + 0.4 * spells(case.forecasts, 1)[..., day]
     rating = rating + np.sqrt(0.35) * random.normal(size=(*runs, day.size))
     skill = 0.3 + case.seed_spread * random.normal(size=(*runs, 1))
+    skill[-1] += case.lead
     is_caught = rating < ndtri(skill.clip(0, 1))
     return is_caught.astype(float) @ (day[:, None] == np.arange(case.days)), fires
 
@@ -97,12 +118,12 @@ def main() -> None:
     trials = parser.parse_args().trials
     print("| case | best beats the reference, by the days alone | by fotia's intervals | any pair differs |")
     print("|---|---|---|---|")
-    for case in CASES:
+    for case in EQUAL:
         rates = false_findings(case, trials)
-        changes = ", ".join(f"{key} {value}" for key, value in vars(case).items() if value != getattr(Case, key))
-        print(
-            f"| {changes or 'default'} | {rates.best_alone:.1%} | {rates.best:.1%} | {rates.any_pair:.1%} |", flush=True
-        )
+        print(f"| {case} | {rates.best_alone:.1%} | {rates.best:.1%} | {rates.any_pair:.1%} |", flush=True)
+    print("\n| case | the better forecast is found |\n|---|---|")
+    for case in UNEQUAL:
+        print(f"| {case} | {false_findings(case, trials).last:.0%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,16 @@ from fotia.evaluation.season.bootstrap import LONG_BLOCKS, TAIL, Estimate, Resam
 _LEAST_SPREAD = 1e-12
 
 
+@dataclass(frozen=True)
+class Spells:
+    """What good and bad spells do, where they outlast the bootstrap's blocks."""
+
+    # The variance over the days is so many times that of the resamples.
+    variance_factor: float = 1
+    # So many blocks tell as much as one independent block.
+    blocks_per_spell: float = 1
+
+
 @dataclass(frozen=True, eq=False)
 class Averaged:
     """A figure's mean over a recipe's seeds, or the difference of two such means."""
@@ -40,14 +50,15 @@ class Averaged:
         below, above = np.sqrt(np.square([value - low, high - value]) + over_seeds).tolist()
         return Estimate(value, value - below, value + above)
 
-    def within(self, tail: float, persistence: float) -> Estimate:
+    def within(self, tail: float, spells: Spells) -> Estimate:
         """Student's interval, from the variances over days and over seeds, with Satterthwaite's degrees of freedom."""
         figure = self.figure
         if not figure.has_interval:
             return Estimate(figure.value)
         blocks, _ = figure.effective_blocks
-        over_days = persistence * _variance(figure.draws, blocks)
-        variances, freedoms = np.array([(over_days, blocks - 1), *self.seed_variances]).T
+        over_days = spells.variance_factor * _variance(figure.draws, blocks)
+        independent = max(2.0, blocks / spells.blocks_per_spell)
+        variances, freedoms = np.array([(over_days, independent - 1), *self.seed_variances]).T
         if not variances.any():
             return Estimate(figure.value, figure.value, figure.value)
         # A few seeds may agree by chance, so the degrees of freedom take their variance at its upper quartile.
@@ -69,23 +80,27 @@ def simultaneous(family: Sequence[Averaged]) -> list[Estimate]:
     The resamples' own largest deviation (max-t) would give narrower ones, but in simulated seasons it errs too often.
     """
     tail = TAIL / max(1, sum(one.figure.has_interval for one in family))
-    persistence = _persistence([one.figure for one in family])
-    return [one.within(tail, persistence) for one in family]
+    spells = _spells([one.figure for one in family])
+    return [one.within(tail, spells) for one in family]
 
 
-def _persistence(figures: Sequence[Resampled]) -> float:
-    """By what factor the blocks understate the variance, because good and bad spells outlast them.
+def _spells(figures: Sequence[Resampled]) -> Spells:
+    """From how much more the long blocks' resamples vary. One figure tells that poorly, so the family's are averaged.
 
-    The shortfall goes as one over the blocks' length, so two lengths extrapolate to none. One figure tells that
-    poorly, so the family's are averaged.
+    The blocks' shortfall goes as one over their length, so the two lengths extrapolate to none.
     """
-    ratios = [
-        _variance(figure.long_draws, figure.effective_blocks[1]) / _variance(figure.draws, figure.effective_blocks[0])
-        for figure in figures
-        if figure.has_interval and np.nanstd(figure.draws) > _LEAST_SPREAD
-    ]
-    ratio = max(1.0, float(np.mean(ratios))) if ratios else 1.0
-    return ratio + (ratio - 1) / (LONG_BLOCKS - 1)
+    varying = [figure for figure in figures if figure.has_interval and np.nanstd(figure.draws) > _LEAST_SPREAD]
+    if not varying:
+        return Spells()
+    blocks, long_blocks = np.array([figure.effective_blocks for figure in varying]).T
+    ordinary = [_variance(figure.draws, count) for figure, count in zip(varying, blocks, strict=True)]
+    long = [_variance(figure.long_draws, count) for figure, count in zip(varying, long_blocks, strict=True)]
+    ratio = float(np.mean(np.divide(long, ordinary)))
+    # A lucky season is also one that hides its spells, so the ratio is taken at the high end of its own error.
+    # Of all the pairs of some forecasts, about the square root of their number are independent.
+    error = 1 / np.sqrt(long_blocks.mean() * np.sqrt(len(varying)))
+    wary = max(1.0, ratio * (1 + error))
+    return Spells(wary + (wary - 1) / (LONG_BLOCKS - 1), max(1.0, ratio))
 
 
 def _variance(draws: np.ndarray, blocks: float) -> float:

@@ -8,8 +8,16 @@ from fotia.evaluation.season.joint_intervals import Averaged, simultaneous
 
 
 def test_the_best_of_ten_equal_forecasts_is_seldom_a_winner():
-    rates = false_findings(Case(days=60, persistence=0.3), trials=60, resamples=100)
+    rates = false_findings(Case(forecasts=11, days=60, persistence=0.3), trials=60, resamples=100)
     assert rates.best_alone > 0.05 and rates.best <= rates.any_pair <= 0.05
+
+
+def test_spells_that_outlast_the_blocks_seldom_make_a_winner():
+    assert false_findings(Case(persistence=0.8), trials=400, resamples=200).any_pair <= 0.05
+
+
+def test_a_real_lead_is_found():
+    assert false_findings(Case(lead=0.25), trials=40, resamples=100).last > 0.8
 
 
 def test_a_lucky_seed_is_seldom_a_better_recipe():
