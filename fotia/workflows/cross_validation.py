@@ -12,7 +12,7 @@ from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.forecast import Forecast
-from fotia.evaluation.season.calendar import days_in, held_seasons, season_months, wanted_days
+from fotia.evaluation.season.calendar import days_in, season_months, wanted_days
 from fotia.evaluation.season.results import Evaluation, summarise
 from fotia.evaluation.season.scored import check_names, score_season
 from fotia.evaluation.settings import EvaluateSettings, Numbers
@@ -40,9 +40,12 @@ class CrossValidationOptions(RecipeOptions, EngineOptions, total=False):
     reference: str
     report: bool
     track: bool
+    epochs: int
+    seamless: bool
+    members: int
 
 
-@lists_options(EvaluateSettings, CrossValidationSettings, EngineSettings)
+@lists_options(TrainSettings, EvaluateSettings, CrossValidationSettings, EngineSettings)
 def cross_validate(
     cube: Cube | Source,
     settings: CrossValidationSettings | None = None,
@@ -61,10 +64,11 @@ def cross_validate(
         result = fotia.cross_validate("cube.nc", learners=["trees", "logistic"], years="2019..2020", seeds=3)
         print(result.tables["by_season"])
     """
-    sections = settings or CrossValidationSettings(), EvaluateSettings.of(evaluate or {}), EngineSettings()
-    settings, scoring, engine = with_options(options, *sections)
+    if overruled := sorted({"season", "days"} & options.keys()):
+        raise FotiaError(f"Give the seasons to score as `years`, in place of `{overruled[0]}`.")
+    sections = settings or CrossValidationSettings(), EvaluateSettings.of(evaluate or {}), TrainSettings.of(train or {})
+    settings, scoring, base, engine = with_options(options, *sections, EngineSettings())
     cube = open_cube(cube, profile)
-    base = TrainSettings.of(train or {})
     if not (settings.networks or settings.learners or settings.recipes):
         settings = settings.updated(recipes={base.network if base.learner == "network" else base.learner: {}})
     recipes = recipes_of(cube, base, settings)
@@ -72,7 +76,7 @@ def cross_validate(
         raise FotiaError(f"The folds give every recipe its years, so {listed(own_years)} cannot have years of its own.")
 
     months = season_months(cube, scoring)
-    folds = folds_of(held_seasons(cube, months), sorted({day.year for day in cube.days}), base.years, settings)
+    folds = folds_of(cube.days, months, base.years, settings)
     fold_days = {fold: [day for season in fold.seasons for day in days_in(season, months)] for fold in folds}
     seasons = [season for fold in folds for season in fold.seasons]
     scoring = scoring.updated(season=seasons, show_days=[], out=settings.out / "evaluation")
@@ -93,7 +97,7 @@ def cross_validate(
         if wants_climatology(forecasts, scoring):
             forecasts += _pooled_climatology(PastFires(cube, cache), fold_days, scoring.climatology_smoothing)
         season = score_season(cube, forecasts, days, scoring, cache, engine.scheduler)
-        evaluation = _with_folds(summarise(season, _notes(folds, base)), folds)
+        evaluation = _with_folds(summarise(season, _notes(seasons, days, base)), folds)
         trained = [model for by_fold in models.values() for seeds in by_fold.values() for model in seeds]
         return publish(evaluation, "cross-validate", trained)
 
@@ -125,10 +129,9 @@ def _pooled_climatology(past: PastFires, fold_days: FoldDays, smoothing: float |
     return [joined(by_day, "Climatology of earlier years")] if by_day else []
 
 
-def _notes(folds: Sequence[Fold], train: TrainSettings) -> list[str]:
-    seasons = [season for fold in folds for season in fold.seasons]
+def _notes(seasons: Sequence[int], days: Sequence[date], train: TrainSettings) -> list[str]:
     notes = [f"Cross-validated: each season of {listed(seasons, 30)} was forecast by models of earlier years only."]
-    if tested := [season for season in seasons if season in train.years.test]:
+    if tested := sorted({day.year for day in days} & set(train.years.test)):
         notes.append(
             f"The test years {listed(tested)} are among them, and cannot also test a recipe that is chosen here."
         )

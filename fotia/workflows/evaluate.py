@@ -96,6 +96,9 @@ def other_forecasts(
 
 
 def _variables(cube: Cube, settings: EvaluateSettings) -> list[str]:
+    fires = cube.fire_profile
+    if own_fires := set(settings.variables) & {fires.variable, *fires.related}:
+        raise FotiaError(f"{listed(sorted(own_fires))} holds the very fires that are scored, so it is no forecast.")
     return list(dict.fromkeys([*held_indices(cube, settings), *settings.variables]))
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import pandas as pd
 
 from fotia.base.errors import FotiaError, listed
+from fotia.evaluation.season.calendar import season_of
 from fotia.forecast.samples.settings import Years
 from fotia.workflows.study_settings import CrossValidationSettings
 
@@ -24,11 +26,13 @@ class Fold:
 
 
 def folds_of(
-    seasons: Sequence[int], held: Sequence[int], split: Years, settings: CrossValidationSettings
+    days: Sequence[date], months: Sequence[int], split: Years, settings: CrossValidationSettings
 ) -> list[Fold]:
-    """`seasons` and `held` are the cube's seasons and years. Learning starts where `split` starts it, if it says."""
-    # Choosing a recipe on the test years would leave nothing to test it on.
-    choosable = [year for year in seasons if not split.test or year < min(split.test)]
+    """`days` are the cube's. Learning starts where `split` starts it, if it says."""
+    held = sorted({day.year for day in days})
+    last_years = {season_of(day, months): day.year for day in sorted(days) if day.month in months}
+    # Choosing a recipe on the test years would leave nothing to test it on. A season may end in one.
+    choosable = [season for season, last in last_years.items() if not split.test or last < min(split.test)]
     if "train" in split.model_fields_set:
         held = [year for year in held if year >= min(split.train, default=0)]
         choosable = [year for year in choosable if year in [*split.train, *split.validation]]

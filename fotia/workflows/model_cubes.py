@@ -1,15 +1,23 @@
 """Opens one cube for several models, which may have been trained on different features."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube, open_cube, open_with_fallback
-from fotia.datacube.profile import ProfileLike
+from fotia.datacube.profile import Profile, ProfileLike
 from fotia.datacube.stack import Source
 from fotia.forecast.model import Model
 
 # The parts of a profile that say which cells are scored, and what burned.
 _TRUTH = "land_cover", "region", "mask", "fires"
+# What only names or checks things, and changes no value that is read.
+_LABELS: dict[str, Any] = {
+    "daily": {"__all__": {"group"}},
+    "static": {"__all__": {"group"}},
+    "land_cover": {"names"},
+    "fires": {"related", "known"},
+}
 
 
 def open_for_models(
@@ -37,7 +45,7 @@ def scoring_cube(cubes: Sequence[Cube], names: Sequence[str]) -> Cube:
     indices = dict(first.indices)
     for name, cube in zip(names, cubes, strict=True):
         profile = cube.profile
-        differing = [part for part in _TRUTH if getattr(profile, part) != getattr(first, part)]
+        differing = differing_parts(profile, first, _TRUTH)
         differing += [key for key, index in profile.indices.items() if indices.setdefault(key, index) != index]
         if differing:
             raise FotiaError(
@@ -47,3 +55,10 @@ def scoring_cube(cubes: Sequence[Cube], names: Sequence[str]) -> Cube:
     if indices == first.indices and all(list(cube.profile.indices) == list(indices) for cube in cubes):
         return cubes[0]
     return Cube(cubes[0].stack, first.updated(indices=dict(sorted(indices.items()))))
+
+
+def differing_parts(first: Profile, second: Profile, parts: Iterable[str]) -> list[str]:
+    """Those of the parts under which the two profiles read other values from a cube."""
+    one = first.model_dump(exclude=_LABELS)
+    other = second.model_dump(exclude=_LABELS)
+    return [part for part in parts if one[part] != other[part]]

@@ -14,7 +14,7 @@ from fotia.datacube.cube import Cube, open_cube
 from fotia.datacube.profile import Profile
 from fotia.forecast.model import Model, day_fingerprint, load_model
 from fotia.forecast.settings import TrainSettings
-from fotia.workflows.model_cubes import scoring_cube
+from fotia.workflows.model_cubes import differing_parts, scoring_cube
 from fotia.workflows.study_settings import RecipeChanges, RecipeSettings
 
 # The parts of a profile that no model learns from.
@@ -89,8 +89,19 @@ def _difference(folder: Path, cube: Cube, settings: TrainSettings) -> str | None
     if changed := settings.differences(training.settings):
         return f"was trained with other settings ({listed(changed)})"
     learned_from = [part for part in Profile.model_fields if part not in _UNLEARNED]
-    if changed := [part for part in learned_from if getattr(training.profile, part) != getattr(cube.profile, part)]:
+    changed = differing_parts(training.profile, cube.profile, learned_from)
+    if not changed and _may_name_groups(settings) and _groups(training.profile) != _groups(cube.profile):
+        changed = ["the features' groups"]
+    if changed:
         return f"was trained under another profile, which differs in {listed(changed)}"
     if other := [day for day, mark in training.cube.items() if day_fingerprint(cube, day) != mark]:
         return f"was trained on another cube: {cube.label} differs from it on {describe_days(other)}"
     return None
+
+
+def _may_name_groups(settings: TrainSettings) -> bool:
+    return settings.learner in ("trees", "blend") or bool(settings.features or settings.without)
+
+
+def _groups(profile: Profile) -> dict[str, str]:
+    return {name: profile.group_of(name) for name in profile.features}

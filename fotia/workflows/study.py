@@ -24,9 +24,12 @@ from fotia.workflows.study_settings import RecipeOptions, StudySettings
 class StudyOptions(RecipeOptions, EngineOptions, total=False):
     ensemble_network: str
     members: int
+    epochs: int
+    seamless: bool
+    seed: int
 
 
-@lists_options(StudySettings, EngineSettings)
+@lists_options(TrainSettings, StudySettings, EngineSettings)
 def study(
     cube: Cube | Source,
     settings: StudySettings | None = None,
@@ -46,10 +49,13 @@ def study(
         results = fotia.study("dataset_greece.nc", train={"seamless": True}, learners="trees", out="study")
         print(results["evaluation"])
     """
-    settings, engine = with_options(options, settings or StudySettings(), EngineSettings())
+    given: dict[str, Any] = dict(options)
+    # No other option of `train` is taken: each recipe would silently overrule one such as `network`.
+    training = {name: given.pop(name, None) for name in ("epochs", "seamless", "seed")}
+    settings, engine = with_options(given, settings or StudySettings(), EngineSettings())
     cube = open_cube(cube, profile)
     out = settings.out
-    base = TrainSettings.of(train or {}).updated(members=1)
+    base = TrainSettings.of(train or {}).updated(members=1, **training)
     scoring = EvaluateSettings.of(evaluate or {}).updated(out=out / "evaluation")
     voting = EnsembleSettings.of(ensemble or {}).updated(out=out / "ensemble")
 

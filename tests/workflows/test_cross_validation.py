@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,9 @@ TREES = {"trees": {"rounds": 5, "min_leaf": 5}}
 QUICK = {"resamples": 100, "report": False, "track": False}
 
 
-def folds(split=(), held=range(2009, 2022), **options):
-    made = folds_of(held, held, Years.of(dict(split)), CrossValidationSettings.of(options))
+def folds(split=(), held=range(2009, 2022), months=(7,), **options):
+    days = [date(year, month, 1) for year in held for month in months]
+    made = folds_of(days, months, Years.of(dict(split)), CrossValidationSettings.of(options))
     return [(fold.train[0], fold.train[-1], fold.validation, fold.seasons) for fold in made]
 
 
@@ -33,6 +35,10 @@ def test_folds_see_only_earlier_years_and_spare_the_test_years():
         folds(years=2010)
     with pytest.raises(fotia.FotiaError, match="Give --years"):
         folds(held=[2019, 2020])
+
+
+def test_a_season_that_ends_in_a_test_year_is_spared_too():
+    assert folds(months=(12, 1, 2))[-1] == (2009, 2016, [2017], [2018])
 
 
 def test_seasons_are_scored_by_their_own_models_pooled_and_resumed(synthetic_cube, tmp_path, monkeypatch):
@@ -72,6 +78,7 @@ def test_seasons_are_scored_by_their_own_models_pooled_and_resumed(synthetic_cub
         ({"recipes": {"a": {"profile": {"extends": "firecube", "fires": {"at_least": 9}}}}}, "differ in fires"),
         ({"recipes": {"fwi": {"learner": "trees"}}}, "both called fwi"),
         ({"learners": "trees", "reference": "tree"}, "not one of the forecasts"),
+        ({"learners": "trees", "season": 2019}, "as `years`"),
         ({"learners": "trees", "years": 2020}, "no day of the season of 2020"),
     ],
 )
@@ -88,3 +95,18 @@ def test_the_command_judges_the_projects_own_recipe(run, synthetic_cube):
     summary = json.loads(Path("cross-validation/evaluation/summary.json").read_text())
     assert summary["folds"] == [{"season": 2021, "train_years": "2018", "validation_years": "2019"}]
     assert summary["verdict"]["leader"] == "logistic" and "The test years 2021" in summary["notes"][-1]
+
+
+def test_a_blend_is_a_recipe_like_another(synthetic_cube, tmp_path, monkeypatch):
+    recipes = {"mix": {"blend": ["trees", "logistic"]}}
+    options = {"recipes": recipes, "seeds": 2, "train": TREES, "out": tmp_path}
+    folded = cross_validate(synthetic_cube, evaluate=QUICK, years=2021, months=6, **options)
+    assert folded.summary["recipes"]["mix"]["seeds"] == ["mix", "mix/seed-1"]
+    seeds = [fotia.load_model(tmp_path / "models" / name) for name in ("mix-2021", "mix-2021-seed-1")]
+    assert [[part["seed"] for part in model.training.settings["blend"]] for model in seeds] == [[0, 0], [1, 1]]
+
+    options |= {"networks": [], "members": 1, "evaluate": QUICK | {"months": 6}}
+    studied = fotia.study(synthetic_cube, **options)["evaluation"]
+    assert studied.summary["recipes"]["mix"]["recall_at_area"] == folded.summary["recipes"]["mix"]["recall_at_area"]
+    monkeypatch.delattr("fotia.forecast.training.train")
+    assert fotia.study(synthetic_cube, **options)["evaluation"].summary == studied.summary

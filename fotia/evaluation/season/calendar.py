@@ -35,10 +35,6 @@ def days_in(year: int, months: Sequence[int]) -> list[date]:
     return [day for day in days if day.month in months and season_of(day, months) == year]
 
 
-def held_seasons(cube: Cube, months: Sequence[int]) -> list[int]:
-    return sorted({season_of(day, months) for day in cube.days if day.month in months})
-
-
 def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[int] = ()) -> list[date]:
     """The days that the settings ask for; else the seasons of the default years in the cube, or its last season."""
     cube.require([cube.fire_profile.variable])
@@ -46,7 +42,7 @@ def wanted_days(cube: Cube, settings: ScoringSettings, default_years: Sequence[i
     months = season_months(cube, settings)
     years = settings.season
     if not (years or settings.days):
-        seasons = held_seasons(cube, months)
+        seasons = sorted({season_of(day, months) for day in held if day.month in months})
         years = [year for year in seasons if year in default_years] or seasons[-1:]
     asked = {f"the season of {year}": days_in(year, months) for year in years}
     asked |= {text: parse_days(text) for text in settings.days}

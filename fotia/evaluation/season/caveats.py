@@ -2,6 +2,7 @@
 
 from fotia.base.days import describe_days
 from fotia.base.errors import listed
+from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.measures import counts
 from fotia.evaluation.season.scored import Season
 
@@ -22,9 +23,11 @@ def cautions_of(season: Season) -> list[str]:
             "The data is synthetic: nothing in this cube was observed, so these scores say nothing about real fires."
         )
     for name, forecast in season.forecasts.items():
+        # A recipe's first seed speaks for those that saw the same years.
+        is_unlike_first = forecast.kind == "seed" and forecast.seen_years != _first_seed(season, forecast).seen_years
         for role, sentence in _SEEN.items():
             years = [day.day.year for day in season.days_of(name) if forecast.seen_years.get(day.day.year) == role]
-            if years and forecast.kind in ("model", "maps"):
+            if years and (forecast.kind in ("model", "maps") or is_unlike_first):
                 seen = sentence.format(days=len(years), years=listed(sorted(set(years))))
                 cautions.append(f"{forecast.title} {seen}")
     models = [name for name, forecast in season.forecasts.items() if forecast.kind == "model"]
@@ -35,6 +38,10 @@ def cautions_of(season: Season) -> list[str]:
             "turn them round. To compare recipes, give --seeds to `fotia study` or `fotia cross-validate`."
         )
     return cautions
+
+
+def _first_seed(season: Season, seed: Forecast) -> Forecast:
+    return season.forecasts[seed.recipe or seed.name]
 
 
 def left_out_notes(season: Season) -> list[str]:

@@ -59,7 +59,7 @@ def verdict_of(comparison: Comparison, figures: Mapping[str, Mapping[str, Averag
     headline = _against_reference(title, rival, answers)
     sentences = _explanation(title, rival if reference else None, area, answers)
     if gain := figures[leader].get(f"gain_over_mean_map/{number_key(area)}"):
-        sentences += _control(title, gain.estimate())
+        sentences += _control(title, simultaneous([gain])[0])
     if unbeaten := _against_baselines(comparison, answers):
         sentences.insert(0, f"{headline}.")
         headline = unbeaten

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import xarray as xr
-from pytest import approx
+from pytest import approx, raises
 
+from fotia.base.errors import FotiaError
 from fotia.datacube.cube import open_cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.season.results import summarise
@@ -91,3 +92,20 @@ def test_forecasts_with_no_day_in_common_and_seasons_without_fire_have_nothing_t
     quiet = evaluate(cube_of(np.zeros_like(fires), cover), maps={"a": daily(scores)}, **QUICK)
     assert result.verdict.headline == quiet.verdict.headline == "No fire to judge by"
     assert quiet.summary["forecasts"]["a"]["day_ranking"] is None and quiet.tables["season_curve"].recall.isna().all()
+
+
+def test_a_later_seed_that_saw_the_scored_days_is_named():
+    fires, cover, scores = season(8)
+    scored = evaluate(cube_of(fires, cover), maps={"a": daily(scores)}, **QUICK).season
+    clean = replace(scored.asked[0], kind="model")
+    forecasts = as_seeds([clean, replace(clean, seen_years={2021: "train"})])
+    result = summarise(score_season(scored.cube, forecasts, scored.wanted, scored.settings, Cache(None)))
+    assert result.verdict.cautions == [
+        "a/seed-1 was trained on 8 of the scored days (2021), so its figures flatter it."
+    ]
+
+
+def test_the_fires_themselves_are_no_forecast():
+    fires, cover, _ = season(8)
+    with raises(FotiaError, match="fire holds the very fires"):
+        evaluate(cube_of(fires, cover), variables="fire")
