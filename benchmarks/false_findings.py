@@ -52,6 +52,7 @@ EQUAL = [
     Case(forecasts=2),
     Case(forecasts=11),
     Case(days=30),
+    Case(days=30, persistence=0.8),
     Case(days=460),
     Case(fires_a_day=0.3),
     Case(persistence=0),

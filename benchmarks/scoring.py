@@ -103,7 +103,10 @@ def with_libraries(cube_path: Path, maps: Path, days: list[date]) -> dict[str, f
     burned = weights[:, 0] > 0
     totals = np.array([table.pixels.sum(), table.fires.sum()])
     season = caught(values, weights)[10] / totals
-    control = caught(np.mean(day_values, axis=0, dtype=float), sum(day_weights))[10] / totals
+    control = np.zeros(2)
+    for count in 2 ** np.arange(len(days).bit_length()):
+        mean = np.mean(day_values[:count], axis=0, dtype=float)
+        control += caught(mean, sum(day_weights[count - 1 : 2 * count - 1]))[10] / totals
     return {
         "P60": table.recall.quantile(0.6),
         "pixels, top 10%": table.pixels_10.sum() / table.pixels.sum(),

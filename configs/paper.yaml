@@ -3,6 +3,7 @@
 study:
   networks: [basic-cnn, deeper-cnn-1, deeper-cnn-2, convlstm]
   # The paper trains each once; one seed cannot tell a better network from a luckier one.
+  # With the ensemble that makes 19 networks to train, and 11 with `--seeds 1`.
   seeds: 3
   ensemble_network: convlstm
   members: 7

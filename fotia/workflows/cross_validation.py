@@ -24,7 +24,7 @@ from fotia.workflows.evaluate import other_forecasts
 from fotia.workflows.folds import Fold, fold_table, folds_of
 from fotia.workflows.model_forecast import Inference, ModelMaps, as_seeds, model_forecast
 from fotia.workflows.recipes import Recipe, recipes_of
-from fotia.workflows.scoring_run import publish, wants_climatology, workplace
+from fotia.workflows.scoring_run import check_workplace, publish, wants_climatology, workplace
 from fotia.workflows.study_settings import CrossValidationSettings, RecipeOptions
 
 FoldDays = Mapping[Fold, list[date]]
@@ -84,6 +84,7 @@ def cross_validate(
     names = [recipe.name for recipe in recipes]
     others = other_forecasts(cube, names, scoring.maps, days, scoring)
     check_names(names, others, scoring)
+    check_workplace(scoring, "cross-validate")
 
     # On several devices, Lightning reruns the command up to the model in training: it must meet no evaluation.
     models = {recipe: {fold: _fold_models(recipe, fold, settings) for fold in folds} for recipe in recipes}

@@ -17,6 +17,7 @@ from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.settings import CachedSettings, ScoringSettings
 from fotia.evaluation.sources.baselines import PastFires
 from fotia.forecast.model import Model
+from fotia.learning.processes import is_helper_process
 
 
 @contextmanager
@@ -36,6 +37,13 @@ def workplace(settings: CachedSettings, command: str) -> Iterator[Cache]:
         cache = Cache(folder, is_temporary)
         stack.callback(cache.prune, settings.cache_gigabytes * 1e9, keep_since=time.time())
         yield cache
+
+
+def check_workplace(settings: CachedSettings, command: str) -> None:
+    """Refuse another's results folder now, and not after hours of training."""
+    if settings.out and settings.out.exists() and not is_helper_process():
+        with claimed(settings.out, command):
+            pass
 
 
 def held_indices(cube: Cube, settings: ScoringSettings) -> list[str]:

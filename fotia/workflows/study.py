@@ -17,7 +17,7 @@ from fotia.workflows.ensemble import ensemble as study_ensemble
 from fotia.workflows.evaluate import other_forecasts
 from fotia.workflows.model_forecast import Inference, ModelMaps, as_seeds, stored_model_forecast
 from fotia.workflows.recipes import Recipe, recipes_of, require_known_networks
-from fotia.workflows.scoring_run import climatologies, publish, workplace
+from fotia.workflows.scoring_run import check_workplace, climatologies, publish, workplace
 from fotia.workflows.study_settings import RecipeOptions, StudySettings
 
 
@@ -67,6 +67,7 @@ def study(
     days = wanted_days(cube, scoring, base.years.test)
     others = other_forecasts(cube, names, scoring.maps, days, scoring)
     check_names(names, others, scoring)
+    check_workplace(scoring, "evaluate")
     several = _ensemble_recipe(cube, base, settings, voting) if settings.members > 1 else None
 
     # On several devices, Lightning reruns the command up to the model in training: it must meet no evaluation.
@@ -94,6 +95,7 @@ def _ensemble_recipe(cube: Cube, base: TrainSettings, settings: StudySettings, v
     several = base.updated(network=settings.ensemble_network, members=settings.members)
     require_known_networks(several)
     wanted_days(cube, voting, base.years.test)
+    check_workplace(voting, "ensemble")
     for rule in voting.rules:
         rule_function(rule.lower(), settings.members)
     return Recipe(f"{several.network}-ensemble", cube, several)

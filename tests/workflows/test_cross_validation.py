@@ -106,6 +106,10 @@ def test_a_blend_is_a_recipe_like_another(synthetic_cube, tmp_path, monkeypatch)
     assert [[part["seed"] for part in model.training.settings["blend"]] for model in seeds] == [[0, 0], [1, 1]]
 
     options |= {"networks": [], "members": 1, "evaluate": QUICK | {"months": 6}}
+    with pytest.raises(fotia.FotiaError, match="from `fotia cross-validate`"):
+        fotia.study(synthetic_cube, **options)
+    assert not (tmp_path / "models" / "mix").exists()
+    options["out"] = tmp_path / "study"
     studied = fotia.study(synthetic_cube, **options)["evaluation"]
     assert studied.summary["recipes"]["mix"]["recall_at_area"] == folded.summary["recipes"]["mix"]["recall_at_area"]
     monkeypatch.delattr("fotia.forecast.training.train")

@@ -1,6 +1,6 @@
 """Goes through the days once, reducing every forecast's map to its statistics."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import cast
@@ -11,7 +11,7 @@ from fotia.base.digest import digest
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.daily.day_statistics import DayStatistics, FireRanks, SortedMap, day_statistics
-from fotia.evaluation.daily.mean_map import MapSum, rank_on_mean_map
+from fotia.evaluation.daily.mean_map import MeanMap
 from fotia.evaluation.daily.observed import FirePixels, fire_pixels
 from fotia.evaluation.daily.regions import Regions
 from fotia.evaluation.daily.thumbnails import Painter
@@ -34,7 +34,7 @@ class ScoredDay:
     input_gaps: dict[str, list[str]] = field(default_factory=dict)
     # A forecast ranked again, on fewer cells: those common to a set of coverages.
     narrowed: dict[tuple[str, frozenset[str]], FireRanks] = field(default_factory=dict)
-    # The fires on each forecast's mean map of the season, among the cells of `own`.
+    # The fires on each forecast's mean map of the season so far, among the cells of `own`.
     mean_map: dict[str, FireRanks] = field(default_factory=dict)
     # Hashes of all that each forecast's map and its meaning depend on.
     versions: dict[str, str] = field(default_factory=dict)
@@ -60,8 +60,8 @@ class Scorer:
     cache: Cache
     regions: Regions | None
     pictures: bool
-    # By forecast: where the maps that are read get added up.
-    sums: dict[str, MapSum] = field(default_factory=dict)
+    # By forecast: what is offered the maps that are read.
+    mean_maps: dict[str, MeanMap] = field(default_factory=dict)
 
     def __call__(self, days: Sequence[date]) -> Iterator[ScoredDay]:
         land = painter = None
@@ -74,16 +74,11 @@ class Scorer:
             yield _DayWork(self, land, painter, *fire_pixels(day, observed, land.cells)).run()
 
 
-def add_mean_map(days: Sequence[ScoredDay], name: str, maps: MapSum, cache: Cache) -> None:
-    """Rank the fires of a season's days, which are in order, on that forecast's mean map of them."""
-    days = [day for day in days if name in day.own]
-    if not days:
-        return
-    key = digest([(day.day, day.truth, day.versions[name]) for day in days])
-    mean = cache.array("mean-maps", key, lambda: maps.mean([day.day for day in days]))
-    ranked = rank_on_mean_map(maps.cube, mean, [(day.fires, day.own[name]) for day in days])
-    for day, ranks in zip(days, ranked, strict=True):
-        day.mean_map[name] = ranks
+def add_mean_maps(day: ScoredDay, mean_maps: Mapping[str, MeanMap]) -> None:
+    """Rank the fires of a season's next day on each forecast's mean map."""
+    for name, mean_map in mean_maps.items():
+        if name in day.own:
+            day.mean_map[name] = mean_map.rank(day.fires, day.own[name], digest(day.truth, day.versions[name]))
 
 
 class _DayWork:
@@ -102,7 +97,7 @@ class _DayWork:
         self.scored = ScoredDay(fires, *places, digest(land.digest, fires.rows, fires.columns, unknown))
         self.earlier = self.cache.records(fires.day, self.scored.truth)
         self.used: dict[str, FireRanks] = {}
-        self.sums = scorer.sums
+        self.mean_maps = scorer.mean_maps
         self.maps: dict[str, np.ndarray] = {}
 
     def run(self) -> ScoredDay:
@@ -166,8 +161,8 @@ class _DayWork:
     def _map(self, name: str) -> np.ndarray:
         if name not in self.maps:
             values = self.forecasts[name].source.values(self.fires.day)
-            if name in self.sums:
-                self.sums[name].add(self.fires.day, values)
+            if name in self.mean_maps:
+                self.mean_maps[name].offer(self.fires.day, values)
             if self.unknown.size:
                 values = values.copy()
                 values[self.unknown] = np.nan

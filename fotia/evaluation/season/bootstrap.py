@@ -11,7 +11,7 @@ from scipy.special import ndtr, stdtrit
 FEWEST_DAYS = 5
 # The chance on each side of an interval.
 TAIL = 0.025
-_FEWEST_BLOCKS = 6
+FEWEST_BLOCKS = 6
 # Some further resamples take blocks so many times as long, to tell how much persistence the ordinary ones miss.
 LONG_BLOCKS = 3
 
@@ -103,7 +103,7 @@ class Bootstrap:
         return Resampled(float(value), ordinary, float(min(evidence.size / block, days)), long, effective)
 
     def _block(self, days: int) -> int:
-        return max(1, min(self.block_days, days // _FEWEST_BLOCKS))
+        return max(1, min(self.block_days, days // FEWEST_BLOCKS))
 
 
 def _effective_blocks(evidence: np.ndarray, block: int) -> float:

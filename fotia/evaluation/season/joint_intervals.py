@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtri, stdtrit
 
-from fotia.evaluation.season.bootstrap import LONG_BLOCKS, TAIL, Estimate, Resampled
+from fotia.evaluation.season.bootstrap import FEWEST_BLOCKS, LONG_BLOCKS, TAIL, Estimate, Resampled
 
 # Draws that vary less than this differ only by rounding.
 _LEAST_SPREAD = 1e-12
@@ -57,7 +57,8 @@ class Averaged:
             return Estimate(figure.value)
         blocks, _ = figure.effective_blocks
         over_days = spells.variance_factor * _variance(figure.draws, blocks)
-        independent = max(2.0, blocks / spells.blocks_per_spell)
+        # Among a handful of blocks, spells are mostly chance, and would cost the last degrees of freedom.
+        independent = max(min(blocks, FEWEST_BLOCKS), blocks / spells.blocks_per_spell)
         variances, freedoms = np.array([(over_days, independent - 1), *self.seed_variances]).T
         if not variances.any():
             return Estimate(figure.value, figure.value, figure.value)

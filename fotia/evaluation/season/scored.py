@@ -13,9 +13,9 @@ from fotia.base.progress import progress
 from fotia.datacube.cube import Cube
 from fotia.evaluation.daily.cache import Cache
 from fotia.evaluation.daily.day_statistics import FireRanks
-from fotia.evaluation.daily.mean_map import MapSum
+from fotia.evaluation.daily.mean_map import MeanMap
 from fotia.evaluation.daily.regions import read_regions
-from fotia.evaluation.daily.scoring import ScoredDay, Scorer, add_mean_map
+from fotia.evaluation.daily.scoring import ScoredDay, Scorer, add_mean_maps
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.season.bootstrap import Bootstrap
 from fotia.evaluation.season.calendar import season_months, season_of
@@ -127,15 +127,19 @@ def _season_by_season(
     """Each season has its own mean maps, so only one season's sums are held at a time."""
     controlled = [f for f in scorer.forecasts if f.kind not in ("climatology", "member", "subset")]
     for _, season in groupby(days, lambda day: season_of(day, months)):
-        sums = {forecast.name: MapSum(scorer.cube, forecast.source) for forecast in controlled}
+        mean_maps = {forecast.name: MeanMap(scorer.cube, forecast.source, scorer.cache) for forecast in controlled}
+        if scheduler is None:
+            for day in replace(scorer, mean_maps=mean_maps)(list(season)):
+                add_mean_maps(day, mean_maps)
+                yield day
+            continue
+        # A cluster's workers keep the maps that they read, and end in any order.
         scored = []
-        # What a cluster's workers add up would stay with them.
-        for day in over_days(scorer if scheduler else replace(scorer, sums=sums), list(season), scheduler):
+        for day in over_days(scorer, list(season), scheduler):
             scored.append(day)
             yield day
-        scored.sort(key=lambda day: day.day)
-        for name, maps in sums.items():
-            add_mean_map(scored, name, maps, scorer.cache)
+        for day in sorted(scored, key=lambda day: day.day):
+            add_mean_maps(day, mean_maps)
 
 
 def check_names(models: Sequence[str], others: Sequence[Forecast], settings: ScoringSettings) -> None:

@@ -59,7 +59,7 @@ def verdict_of(comparison: Comparison, figures: Mapping[str, Mapping[str, Averag
     headline = _against_reference(title, rival, answers)
     sentences = _explanation(title, rival if reference else None, area, answers)
     if gain := figures[leader].get(f"gain_over_mean_map/{number_key(area)}"):
-        sentences += _control(title, simultaneous([gain])[0])
+        sentences += _control(title, simultaneous([gain])[0], figures[leader]["season_area_error_bound"].figure.value)
     if unbeaten := _against_baselines(comparison, answers):
         sentences.insert(0, f"{headline}.")
         headline = unbeaten
@@ -148,12 +148,14 @@ def _explanation(title: str, rival: str | None, area: float, answers: Mapping[Bu
     return [*sentences, f"Each fire counts once, whatever its size. Picking at random catches {area:g}%."]
 
 
-def _control(title: str, gain: Estimate) -> list[str]:
+def _control(title: str, gain: Estimate, error_bound: float) -> list[str]:
+    """The control is counted exactly and the season's top share is not, which must not pass for a gain."""
+    gain = Estimate(gain.value, gain.low - error_bound, gain.high + error_bound)
     effects = {"better": "add to the catch", "worse": "lower the catch", "no clear difference": "add nothing clear"}
     if finding(gain) not in effects:
         return []
     return [
-        f"Beside its own mean map, which is the same every day, the daily changes of {title} "
+        f"Beside its own mean map of the season so far, the daily changes of {title} "
         f"{effects[finding(gain)]} over the season: {_points(gain)}."
     ]
 

@@ -49,7 +49,7 @@ def test_the_cache_drops_its_longest_unused_files_and_no_others(tmp_path):
         return set(tmp_path.glob("*/*/*.safetensors")) - before.keys()
 
     first, second = files_added(fires), files_added(~fires)
-    assert len(first) == len(second) == 5 and not files_added(fires)
+    assert len(first) == len(second) == 8 and not files_added(fires)
     (foreign := tmp_path / f"v{FORMAT_VERSION}" / "2021-07-01" / "weights.safetensors").write_bytes(b"kept")
     third = files_added(fires[:, ::-1] | (cover == 0))
     room = sum(file.stat().st_size for file in first | third) + 1

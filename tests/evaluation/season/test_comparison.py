@@ -33,7 +33,7 @@ def test_gaps_in_one_forecast_narrow_its_pairs_and_nobody_elses_figures():
         5,
         (fires & mask & np.isnan(danger)).sum(),
     )
-    assert result.verdict.headline == "a catches more fires than danger"
+    assert (result.verdict.leader, result.verdict.reference) == ("a", "danger")
     classes = result.tables["classes"]
     assert classes.fire_pixels.tolist() == [(fires & mask & (danger == level)).sum() for level in range(1, 6)]
 

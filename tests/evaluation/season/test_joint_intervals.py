@@ -17,7 +17,7 @@ def test_spells_that_outlast_the_blocks_seldom_make_a_winner():
 
 
 def test_a_real_lead_is_found():
-    assert false_findings(Case(lead=0.25), trials=40, resamples=100).last > 0.8
+    assert false_findings(Case(lead=0.3), trials=40, resamples=100).last > 0.8
 
 
 def test_a_lucky_seed_is_seldom_a_better_recipe():

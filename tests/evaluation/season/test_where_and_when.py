@@ -5,7 +5,7 @@ from scipy import stats
 
 from fotia.evaluation.season.measures import when
 from fotia.workflows.evaluate import evaluate
-from tests.evaluation.cases import cube_of, daily, season, season_recall_slowly
+from tests.evaluation.cases import cube_of, daily, recall_slowly, season, season_recall_slowly
 
 
 def uneven_season(days=24, shape=(20, 30)):
@@ -60,11 +60,35 @@ def test_the_control_is_the_mean_map_on_the_forecasts_own_cells_and_pairs_share_
     patchy[:3], patchy[8:12, :7] = np.nan, np.nan
     result = evaluate(cube_of(fires, cover), maps={"a": daily(patchy), "b": daily(scores**2 % 0.1)}, reference="b")
     own, scored = result.summary["forecasts"]["a"], np.isin(cover, [1, 2]) & ~np.isnan(patchy)
-    mean = np.broadcast_to(np.nanmean(patchy.astype(float), axis=0), scores.shape)
-    control = season_recall_slowly(mean, fires, scored, 10, per_fire=True)
+    # The first map is day 3's. The mean is renewed when the maps have doubled, and when the gap opens and closes.
+    mean = np.zeros(scores.shape)
+    for day in 3, 4, 6, 8, 12, 22:
+        mean[day:] = np.nanmean(patchy[: day + 1].astype(float), axis=0)
+    counts = result.days.query("forecast == 'a'").fires
+    fire_days = np.flatnonzero((fires & scored).any(axis=(1, 2)))
+    by_day = [season_recall_slowly(mean[[day]], fires[[day]], scored[[day]], 10, True) for day in fire_days]
+    control = np.average(by_day, weights=counts[counts > 0])
     caught = season_recall_slowly(scores, fires, scored, 10, per_fire=True)
-    assert own["mean_map"]["recall_at_season_area"]["5"] == approx(season_recall_slowly(mean, fires, scored, 5))
+    assert own["mean_map"]["recall_at_season_area"]["5"] == approx(recall_slowly(mean, fires, scored, 5))
     assert own["mean_map"]["recall_per_fire_at_season_area"]["10"] == approx(control)
     assert own["gain_over_mean_map"]["10"] == approx(caught - control)
     other = season_recall_slowly(scores**2 % 0.1, fires, scored, 10, per_fire=True)
     assert result.verdict.by_season.difference.value == approx(caught - other)
+
+
+def test_maps_that_mark_past_fires_tell_their_control_nothing_of_the_scored_ones(tmp_path):
+    fires = np.zeros((16, 20, 30))
+    fires[np.arange(16), np.arange(16), 5] = 1
+    history = 0.9 * (fires.cumsum(axis=0) - fires)
+    # The second run takes its first days from the cache, and the third all of them.
+    for days in 5, 16, 16:
+        result = evaluate(cube_of(fires[:days]), maps={"a": daily(history)}, resamples=100, cache=tmp_path)
+        unmarked = [600 - (2 ** int(np.log2(day + 1)) - 1) for day in range(days)]
+        expected = np.mean([(cells - 540) / cells for cells in unmarked])
+        assert result.summary["forecasts"]["a"]["mean_map"]["recall_at_season_area"]["10"] == approx(expected)
+
+
+def test_a_map_that_never_changes_gains_nothing_on_its_control():
+    fires, cover, scores = uneven_season(12, (60, 70))
+    result = evaluate(cube_of(fires, cover), maps={"a": daily(scores[[0] * 12])}, resamples=100)
+    assert "add nothing clear" in result.verdict.explanation

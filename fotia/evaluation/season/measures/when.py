@@ -7,6 +7,7 @@ import numpy as np
 from fotia.evaluation.season.bootstrap import Resampled
 from fotia.evaluation.season.joint_intervals import difference
 from fotia.evaluation.season.measures.entry import measure
+from fotia.evaluation.season.measures.equal_area import recall_at_area, recall_per_fire_at_area
 from fotia.evaluation.season.view import View
 
 
@@ -49,8 +50,8 @@ def day_ranking(view: View) -> Resampled:
 def mean_map_recall(view: View, areas: Sequence[float]) -> list[Resampled] | None:
     """`recall_at_season_area` of the forecast's own mean map, a control that knows where and nothing of when.
 
-    Formula: each cell's mean over a season's scored days is the map of all those days. It is made with hindsight: a
-        forecast that reacts to recent fires leaves their trace in it, which favours the control.
+    Formula: each cell's mean over the season's first 1, 2, 4, 8, ... scored days is the map from the last of those
+        days on, so no later map is in it. Every day gets the same share of the budget.
     Source: fotia's own control.
     Missing values: it is scored on the forecast's own days and cells. Absent for the climatology and for members.
     Example:
@@ -58,7 +59,7 @@ def mean_map_recall(view: View, areas: Sequence[float]) -> list[Resampled] | Non
         >>> mean_map_recall.compute(view, [50])[0].value
         0.0
     """
-    return view.mean_map.pooled.recall(areas, "pixels") if view.mean_map else None
+    return recall_at_area.compute(view.mean_map, areas) if view.mean_map else None
 
 
 @measure(
@@ -79,7 +80,7 @@ def mean_map_recall_per_fire(view: View, areas: Sequence[float]) -> list[Resampl
         >>> mean_map_recall_per_fire.compute(view, [50])[0].value
         0.5
     """
-    return view.mean_map.pooled.recall(areas, "fires") if view.mean_map else None
+    return recall_per_fire_at_area.compute(view.mean_map, areas) if view.mean_map else None
 
 
 @measure("gain_over_mean_map", "Fires gained on the mean map, top {}%", "+.1%", "when", each="all_areas")
@@ -96,4 +97,5 @@ def gain_over_mean_map(view: View, areas: Sequence[float]) -> list[Resampled] | 
     """
     if view.mean_map is None:
         return None
-    return list(map(difference, view.pooled.recall(areas, "fires"), view.mean_map.pooled.recall(areas, "fires")))
+    control = recall_per_fire_at_area.compute(view.mean_map, areas)
+    return list(map(difference, view.pooled.recall(areas, "fires"), control))
