@@ -1,6 +1,7 @@
 """Progress on standard error: a bar on a terminal, plain log lines anywhere else."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
@@ -17,7 +18,7 @@ _SECONDS_BETWEEN_LINES = 10
 
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     total = len(items) if total is None and isinstance(items, Sized) else total
-    console = Console(stderr=True)
+    console = Console(file=sys.stderr)
     if console.is_terminal:
         yield from track(items, description, total=total, console=console, transient=True)
         return
