@@ -33,7 +33,8 @@ def _day_table(evaluation: Evaluation) -> Table:
     """At the verdict's area only."""
     about = (
         "Of two days, the one with more fires should have the higher map; 0.5 is no skill. The mean map is a "
-        "forecast's own average, the same on every day, so what the forecast gains on it is owed to knowing when."
+        "forecast's own average of the season so far, with the same share of the land every day, so what the "
+        "forecast gains on it is owed to its changes from day to day."
     )
     table = measure_table(evaluation, "when", "Does it know the dangerous days?", about)
     settings = evaluation.season.settings
