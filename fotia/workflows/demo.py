@@ -15,6 +15,7 @@ from fotia.forecast.settings import TrainSettings
 from fotia.forecast.training import train
 from fotia.workflows.evaluate import evaluate
 
+# A folder is known as the demo's by this file, so any change to it makes earlier demos other work.
 _PROJECT = Path(__file__).with_name("demo.yaml")
 
 
@@ -44,7 +45,7 @@ def demo(out: str | Path = "demo") -> Evaluation:
         if not trees.exists():
             train(cube, trees, recipe, learner="trees")
         write_maps(cube, model, sections["map"]["date"], folder / "maps")
-        return evaluate(cube, settings=EvaluateSettings.of(sections["evaluate"], project))
+        return evaluate(cube, [model, trees], settings=EvaluateSettings.of(sections["evaluate"], project))
 
 
 def _other_work(folder: Path) -> str | None:

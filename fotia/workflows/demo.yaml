@@ -3,7 +3,6 @@ cube: cube.nc
 model: model
 
 # Far briefer than the paper's recipe, to suit two cores.
-# The trees are `fotia train --learner trees --out trees`.
 train:
   network: deeper-cnn-1
   members: 3
@@ -17,7 +16,6 @@ map:
   out: maps
 
 evaluate:
-  models: [model, trees]
   season: 2021
   percentiles: 40..90
   out: evaluation
