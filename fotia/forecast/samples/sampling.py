@@ -107,7 +107,10 @@ class _Sampler:
         quiet = [day for day, cells in self.burned.items() if not len(cells) and day not in self.partly_unknown]
         source = self.sampling.negatives_from
         if source == "auto" and len(quiet) < _LEAST_QUIET_SHARE * len(self.burned):
-            log.info("Nearly every day has a fire, so no-fire samples come from far away on the same day")
+            log.warning(
+                "Nearly every day has a fire, so no-fire samples come from far away on the same day, and the map will "
+                "hardly change from day to day. `--negatives-from anywhere` teaches when as well as where."
+            )
             source = "same-day"
         if source == "same-day":
             return {day: self._draw(day, self._classes(day, cells), self._far(day)) for day, cells in positives.items()}
