@@ -94,7 +94,7 @@ class Importance:
 
     def _points(self, name: str) -> list[str]:
         rows = 100 * self.table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-        return [f"{loss:.1f}" if np.isnan(low) else f"{loss:.1f} ({low:.1f} to {high:.1f})" for loss, low, high in rows]
+        return [f"{loss:z.1f}" + ("" if np.isnan(low) else f" ({low:z.1f} to {high:z.1f})") for loss, low, high in rows]
 
 
 class ExplainOptions(CachedOptions, EngineOptions, total=False):
