@@ -12,6 +12,7 @@ from fotia.base.errors import FotiaError
 from fotia.base.files import atomic_write, exclusive
 from fotia.base.ownership import require_own
 from fotia.base.settings import as_list
+from fotia.datacube.profile import Profile
 from fotia.forecast.features import Channel, Features
 from fotia.forecast.kinds.blend import part_folder
 from fotia.forecast.model import Model, Training, load_model, write_model
@@ -46,6 +47,7 @@ def write_blend(out: Path, parts: Sequence[Model], weights: Sequence[float], rec
     if any(out.resolve().is_relative_to(part.path.resolve()) for part in parts):
         raise FotiaError(f"{out} lies inside one of the models that it blends. Choose another folder.")
     features = _all_features(parts)
+    profile = _joined_profile(parts)
     shares = [weight / sum(weights) for weight in weights]
     listing = [{"weight": share, "hash": part.hash} for part, share in zip(parts, shares, strict=True)]
     with tracked(out.name) as run, atomic_write(out) as draft:
@@ -53,8 +55,7 @@ def write_blend(out: Path, parts: Sequence[Model], weights: Sequence[float], rec
         for number, part in enumerate(parts):
             shutil.copytree(part.path, draft / part_folder(number))
         training = Training(
-            # A cube without a profile of its own is read under this one, which must offer every feature.
-            profile=max(parts, key=lambda part: len(part.training.profile.features)).training.profile,
+            profile=profile,
             years=_years_seen(parts),
             settings=recipe,
             samples={},
@@ -80,6 +81,18 @@ def _all_features(parts: Sequence[Model]) -> Features:
                     )
     history = max(part.features.history for part in parts)
     return Features(daily=[*daily.values()], static=[*static.values()], history=history)
+
+
+def _joined_profile(parts: Sequence[Model]) -> Profile:
+    """The fullest of their profiles, with what the others add. A cube without one of its own is read under it."""
+    profiles = sorted((part.training.profile for part in parts), key=lambda profile: -len(profile.features))
+    joined = profiles[0]
+    for other in profiles[1:]:
+        sections = {key: dict(getattr(joined, key)) for key in ("daily", "static", "derived")}
+        for key, section in sections.items():
+            section |= {name: entry for name, entry in getattr(other, key).items() if name not in section}
+        joined = joined.updated(**sections)
+    return joined
 
 
 def _years_seen(parts: Sequence[Model]) -> Years:

@@ -1,7 +1,8 @@
 """Settings for training and for making maps, and the keywords that they are given by."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypedDict
 
@@ -36,6 +37,13 @@ def _blend_parts(given: Any) -> list[Any]:
         {"learner" if part in _OWN_KEYS else "network": part} if isinstance(part, str) else part
         for part in as_list(given)
     ]
+
+
+def _weight(given: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if 0 < float(given) < math.inf:
+            return float(given)
+    raise ValueError(f"the weight of a blend's part is a number above 0, not {given!r}")
 
 
 class TrainSettings(Settings):
@@ -111,9 +119,7 @@ class TrainSettings(Settings):
         parts = []
         for part in self.blend:
             own = dict(part)
-            weight = own.pop("weight", 1)
-            if not isinstance(weight, int | float) or not 0 < weight < math.inf:
-                raise ValueError(f"the weight of a blend's part is a number above 0, not {weight!r}")
+            weight = _weight(own.pop("weight", 1))
             if shared := _BLENDS_OWN_KEYS & own.keys():
                 raise ValueError(f"a blend's part cannot have its own `{min(shared)}`")
             if not own.keys() & {"learner", "network"}:
@@ -123,6 +129,12 @@ class TrainSettings(Settings):
                     own[key] = section | own[key]
             parts.append((weight, self.of(common | own)))
         return parts
+
+    def ignored(self, options: Iterable[str]) -> list[str]:
+        """Those of these options that belong to a learner which is not trained."""
+        learners = {part.learner for _, part in self.parts()} if self.learner == "blend" else {self.learner}
+        unread = {key for learner, keys in _OWN_KEYS.items() if learner not in learners for key in keys}
+        return [name for name in options if self.option_keys.get(name, name).partition(".")[0] in unread]
 
     @property
     def full_sampling(self) -> Sampling:

@@ -2,11 +2,11 @@
 
 import shutil
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
 from fotia.base.digest import digest
+from fotia.base.errors import FotiaError, listed
 from fotia.base.files import exclusive
 from fotia.base.options import lists_options, with_options
 from fotia.base.ownership import require_own
@@ -79,20 +79,38 @@ def _train_blend(cube: Cube, out: Path, settings: TrainSettings, cache: Path, ow
     cube.require_features(_features_of(cube, parts))
     waiting = out.with_name(f".{out.name}.training")
     data = cube.profile.model_dump_json(), cube.stack.version()
-    models = []
-    with nullcontext() if is_helper_process() else exclusive(out):
+    folders = [
+        waiting / digest(part.recipe(), data) / f"{out.name}-{part_folder(number)}" for number, part in enumerate(parts)
+    ]
+    networks = [(folder, part) for folder, part in zip(folders, parts, strict=True) if part.learner == "network"]
+    for _, part in networks:
+        _require_network(part.network, own)
+    if networks and is_helper_process():
+        # The other parts, and the blend itself, are the first process's work.
+        for folder, part in networks:
+            if not folder.exists():
+                _train_one(cube, folder, part, cache, own)
+        raise SystemExit
+    with exclusive(out):
         require_own(out)
-        for number, part in enumerate(parts):
-            folder = waiting / digest(part.recipe(), data) / f"{out.name}-{part_folder(number)}"
+        for number, (folder, part) in enumerate(zip(folders, parts, strict=True)):
             if not folder.exists():
                 log.info("Training part %d of %d", number + 1, len(parts))
                 alike = [
                     each for each in parts if each.learner != "network" and each.full_sampling == part.full_sampling
                 ]
                 _train_one(cube, folder, part, cache, own, _features_of(cube, alike))
-            models.append(load_model(folder))
-        write_blend(out, models, weights, settings.recipe())
+        write_blend(out, [load_model(folder) for folder in folders], weights, settings.recipe())
         shutil.rmtree(waiting)
+
+
+def _require_network(name: str, own: OwnNetwork | None) -> None:
+    """A mistyped learner reads as a network's name, and would show only after the parts before it were trained."""
+    from fotia.forecast.networks import NAMES
+
+    is_own = name == "custom" and own is not None
+    if name not in NAMES and not is_own:
+        raise FotiaError(f"Cannot blend {name!r}. A part is one of trees, logistic, {listed(NAMES)}.")
 
 
 def _features_of(cube: Cube, recipes: Sequence[TrainSettings]) -> list[str]:

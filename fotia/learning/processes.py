@@ -5,4 +5,6 @@ import os
 
 def is_helper_process() -> bool:
     """A helper passes by the models that are finished, joins in training one, and then ends."""
-    return any(int(os.environ.get(name, 0)) > 0 for name in ("RANK", "LOCAL_RANK"))
+    # Lightning takes its rank from the first of these that is set.
+    ranks = (os.environ.get(name) for name in ("RANK", "LOCAL_RANK", "SLURM_PROCID", "JSM_NAMESPACE_RANK"))
+    return int(next(filter(None, ranks), 0)) > 0

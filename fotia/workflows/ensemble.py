@@ -47,6 +47,11 @@ def ensemble(
     """
     settings, engine = with_options(options, settings or EnsembleSettings(), EngineSettings())
     model = load_model(model)
+    if model.learner == "blend":
+        raise FotiaError(
+            f"{model.path} is a blend, which has one score for each cell. Give one of its parts, such as "
+            f"{model.path / 'part-0'}, or compare the parts with `fotia evaluate`."
+        )
     if model.members < 2:
         raise FotiaError(f"{model.path} has one member. Train an ensemble with --members, or use `fotia evaluate`.")
     cube = open_for(model, cube, profile)

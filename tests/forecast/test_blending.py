@@ -1,5 +1,6 @@
 import pickle
 import shutil
+from itertools import permutations
 from unittest.mock import Mock
 
 import numpy as np
@@ -60,9 +61,39 @@ def test_an_interrupted_blend_keeps_its_finished_parts(cube_in_memory, tmp_path,
     assert not list(tmp_path.glob("*.training"))
 
 
+def test_a_blend_reads_the_features_that_only_one_of_its_parts_had(cube_in_memory, tmp_path):
+    dataset = cube_in_memory.stack.source
+    options = {"learner": "logistic", "sampling": {"max_positives": 2}, "validation_years": [], "test_years": []}
+    parts = []
+    for own, other in permutations(["max_t2m", "min_rh"]):
+        profile = {"extends": "firecube", "daily": {other: None}}
+        parts.append(fotia.train(dataset, tmp_path / own, profile=profile, features=own, **options))
+    expected = (log_odds(dataset, parts[0]) + log_odds(dataset, parts[1])) / 2
+    np.testing.assert_allclose(expit(log_odds(dataset, blend(parts, tmp_path / "both"))), expit(expected), atol=1e-6)
+
+
+@pytest.mark.parametrize("rank", ["RANK", "SLURM_PROCID"])
+def test_a_launchers_other_processes_join_only_in_the_networks(rank, cube_in_memory, tmp_path, monkeypatch):
+    monkeypatch.setenv(rank, "1")
+    monkeypatch.setattr(training, "_train_one", Mock())
+    with pytest.raises(SystemExit):
+        fotia.train(cube_in_memory, tmp_path / "model", blend=["trees", "basic-cnn"])
+    assert [call.args[2].learner for call in training._train_one.call_args_list] == ["network"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_mistakes_are_named_before_any_training(run, synthetic_cube, blended, tmp_path):
+    train = "train", "--cube", synthetic_cube, "--out", "model"
+    assert "Cannot blend 'logistc'" in run(*train, "--blend", "trees", "--blend", "logistc", fails=True)
+    assert "--rounds would change nothing" in run(*train, "--rounds", 5, fails=True)
+    assert "--epochs would" in run(*train, "--blend", "trees", "--blend", "logistic", "--epochs", 5, fails=True)
+    assert "part-0" in run("ensemble", "--cube", synthetic_cube, "--model", blended.path, fails=True)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_part_has_the_common_settings_under_its_own():
     common = {"members": 3, "sampling": {"months": "11..2", "fires_at_least": 1}}
-    own = {"network": "basic-cnn", "weight": 2, "sampling": {"fires_at_least": None}}
+    own = {"network": "basic-cnn", "weight": "2", "sampling": {"fires_at_least": None}}
     settings = TrainSettings.of(common | {"blend": ["trees", own]})
     (_, trees), (weight, network) = settings.parts()
     assert (trees.learner, trees.members, trees.sampling.fires_at_least) == ("trees", 3, 1)

@@ -91,12 +91,17 @@ def test_trees_that_cannot_be_had(cube_in_memory, trees, tmp_path, changes, caus
     assert not (tmp_path / "model").exists()
 
 
-def test_training_and_mapping_import_no_torch(synthetic_cube, tmp_path):
+def test_no_job_with_trees_imports_torch(synthetic_cube, tmp_path):
     script = f"""
 import sys, fotia
-options = dict(blend=["trees", "logistic"], rounds=2, min_leaf=5, validation_years=[], test_years=[])
-fotia.train({str(synthetic_cube)!r}, "model", sampling=dict(max_positives=3, negatives_per_positive=9), **options)
-fotia.write_maps({str(synthetic_cube)!r}, "model")
+cube = {str(synthetic_cube)!r}
+options = dict(blend=["trees", "logistic"], rounds=2, min_leaf=5, test_years=[])
+fotia.train(cube, "model", sampling=dict(max_positives=3, negatives_per_positive=9), **options)
+fotia.write_maps(cube, "model")
+fotia.calibrate(cube, "model", days="2019-07-15..2019-07-31")
+fotia.evaluate(cube, "model", days="2021-07-29..2021-07-31")
+fotia.explain_cell(cube, "model")
+fotia.run_nightly(cube, "model", now="2021-07-30T19:00")
 sys.exit("torch" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
