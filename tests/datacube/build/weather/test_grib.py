@@ -25,23 +25,23 @@ def field(name, hour, lat, lon):
     return np.broadcast_to(values[name], (len(lat), len(lon))).astype(float)
 
 
-def step_of(hour, start, names=("2t", "2d", "10u", "10v"), grid=CROPPED, **keys):
-    """By name, with the rain since the hour `start`."""
+def step_of(hour, start, names=("2t", "2d", "10u", "10v"), grid=CROPPED, rain_as=8, **keys):
+    """By name, with the rain since the hour `start`. Its parameter `rain_as` is in kg/m2, but ECMWF's 193 in metres."""
     lat, lon = grid
     messages = {name: message(name, field(name, hour, *grid), lat, lon, RUN, hour, **keys) for name in names}
     if start is not None:
-        rain = np.full((len(lat), len(lon)), RAIN[start + 1 : hour + 1].sum())
-        messages["tp"] = message("tp", rain, lat, lon, RUN, f"{start}-{hour}", **keys)
+        rain = np.full((len(lat), len(lon)), RAIN[start + 1 : hour + 1].sum() / (1000 if rain_as == 193 else 1))
+        messages["tp"] = message("tp", rain, lat, lon, RUN, f"{start}-{hour}", parameterNumber=rain_as, **keys)
     return messages
 
 
-def ifs(folder):
+def ecmwf(folder, hours, rain_as):
     """Global from the date line, a file a step, with an index beside it."""
     grid = np.arange(90, -91, -10), np.arange(-180, 180, 8)
-    for hour in 0, 3, 6, 12, 18, 24:
-        (folder / f"{hour}h.grib2").write_bytes(
-            b"".join(step_of(hour, 0, grid=grid, packingType="grid_ccsds").values())
-        )
+    for hour in hours:
+        keys = {"centre": "ecmf", "localTablesVersion": 1, "packingType": "grid_ccsds"}
+        messages = step_of(hour, 0, grid=grid, rain_as=rain_as, **keys)
+        (folder / f"{hour}h.grib2").write_bytes(b"".join(messages.values()))
         (folder / f"{hour}h.index").write_text("{}")
 
 
@@ -56,9 +56,14 @@ def gfs(folder):
 
 
 def icon(folder):
-    """South first, a compressed file for each variable and step."""
+    """South first, a compressed file for each variable and step, and steps in minutes."""
+    grid = CROPPED[0][::-1], CROPPED[1]
     for hour in range(0, 25, 6):
-        for name, content in step_of(hour, 0, grid=(CROPPED[0][::-1], CROPPED[1])).items():
+        minutes = {"centre": "edzw", "indicatorOfUnitOfTimeRange": 0}
+        messages = step_of(hour, None, grid=grid, **minutes, forecastTime=60 * hour)
+        summed = {"indicatorOfUnitForTimeRange": 0, "lengthOfTimeRange": 60 * hour}
+        messages |= step_of(hour, 0, (), grid, rain_as=52, **minutes, **summed)
+        for name, content in messages.items():
             pack = gzip.compress if name == "2d" else bz2.compress
             (folder / f"{hour}_{name}.grib2.bz2").write_bytes(pack(content))
 
@@ -80,7 +85,8 @@ def reanalysis(folder, product, expver="0001", warmer=0):
 
 
 FEEDS = {
-    "IFS": ifs,
+    "IFS": lambda folder: ecmwf(folder, [0, 3, 6, 12, 18, 24], rain_as=193),
+    "AIFS": lambda folder: ecmwf(folder, range(0, 25, 6), rain_as=52),
     "GFS": gfs,
     "ICON-EU": icon,
     "ERA5": lambda folder: reanalysis(folder, "ea"),

@@ -34,7 +34,8 @@ def test_era5s_zip_with_its_member_of_means(build, files, tmp_path):
     cube = build("cube.nc", grid=CORNWALL, days="2018-05-01..2018-05-30", weather=sources("era5.zip"))
     found = [cube.read(name, date(2018, 5, 22))[19, 20] for name in ("max_t2m", "min_rh", "dc", "fwi")]
     assert found[:3] == pytest.approx([293.2305, 0.570, 108.20], abs=0.006)
-    assert found[3] == pytest.approx(8.14, rel=0.01)
+    # xclim's, on the noon values of the files' own points, interpolated by xarray.
+    assert found[3] == pytest.approx(8.1925, abs=0.002)
     assert 1000 * by_day(tmp_path / "cube.nc", "max_tp").sum() == pytest.approx(53.9, abs=0.05)
 
 
