@@ -50,7 +50,7 @@ def test_a_cube_keeps_its_days_and_one_that_states_none_is_on_utc(settings_of, t
     cube = tmp_path / "cube.nc"
     settings = settings_of(grid=grid_at(-121), weather=sources("w*.nc"), fwi=False)
     save(steps("2024-07-01", 24, west=-121), tmp_path / "w1.nc")
-    with pytest.raises(FotiaError, match=r"a day in UTC-08:00.*lacks t2m"):
+    with pytest.raises(FotiaError, match=r"lacks t2m.*a day in UTC-08:00.*build.timezone: UTC"):
         build_cube(settings, cube)
     build_cube(settings, tmp_path / "utc.nc", timezone=0)
     stored = xr.load_dataset(tmp_path / "utc.nc", decode_cf=False)

@@ -71,3 +71,9 @@ def test_stated_periods_overrule_the_setting(build, tmp_path):
     save(weather, tmp_path / "weather.nc")
     build("cube.nc", fwi=False, weather=sources("weather.nc", rain="hourly"))
     np.testing.assert_allclose(by_day(tmp_path / "cube.nc", "max_tp"), showers()[1:].reshape(3, 24).sum(1), rtol=1e-5)
+
+
+def test_thinned_hours_are_not_taken_for_sums_of_their_steps(build, tmp_path):
+    save(steps("2024-05-01", 16, every=3, tp=np.arange(16) % 5 / 1000), tmp_path / "era5.nc")
+    with pytest.raises(FotiaError, match="ERA5 is `hourly` at any spacing"):
+        build(weather=sources("era5.nc"))

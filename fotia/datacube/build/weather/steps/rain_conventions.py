@@ -141,9 +141,13 @@ def _advice(credible: list[str], pieces: list[Piece], pooled: np.ndarray) -> str
         return "No one setting of `rain` fits all these files, so give each product a source of its own."
     # A doubt that is too slight to refuse a setting is enough not to recommend it.
     choices = [name for name in credible if not _contradicted(name, pooled, _DECISIVE * pooled[:, _HOLDS]).any()]
-    if "hourly" in choices and all((np.diff(piece.hours) == 1).all() for piece in pieces):
+    has_every_hour = all((np.diff(piece.hours) == 1).all() for piece in pieces)
+    if "hourly" in choices and has_every_hour:
         choices = [name for name in choices if name != "per-step"]
-    return f"Set `rain` to {' or '.join(choices or credible)}, which its values allow."
+    advice = f"Set `rain` to {' or '.join(choices or credible)}, which its values allow."
+    if "hourly" in choices and not has_every_hour:
+        advice += " But ERA5 is `hourly` at any spacing, and any other setting would lose rain: download all its hours."
+    return advice
 
 
 def _starts(pieces: list[Piece], convention: str) -> list[np.ndarray]:

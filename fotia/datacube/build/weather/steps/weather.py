@@ -90,8 +90,13 @@ class StepWeather:
         if not partial:
             return ""
         one, _, number = min(partial)
-        zone = f" (a day in {self._clock}, as `build.timezone` has it)" if self._clock.utc_offset else ""
-        return f"on {one}{zone}, {self._plans[number].lacks(one, self._needed)}"
+        lacks = f"on {one}, {self._plans[number].lacks(one, self._needed)}"
+        if not self._clock.utc_offset:
+            return lacks
+        return (
+            f"{lacks} (a day in {self._clock} takes the files of two UTC days; "
+            "a cube that is built with `build.timezone: UTC` takes one)"
+        )
 
     def refuse_lost_quantities(self) -> None:
         """An older forecast would otherwise stand in, unnoticed, for a quantity that the newest one lacks."""
