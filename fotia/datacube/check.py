@@ -14,6 +14,7 @@ from fotia.datacube.cube import NO_CLASS, Cube, open_cube
 from fotia.datacube.profile import Feature, KnownFire, ProfileLike
 from fotia.datacube.stack import Source
 from fotia.datacube.units import LayerSummary, checked_values, refuse_other_unit
+from fotia.datacube.unsettled_fwi import unsettled_days, unsettled_warning
 
 _DAYS_READ = 8
 # Shares of the mapped cells on which a layer has values. Coasts take a few from any.
@@ -150,6 +151,8 @@ def _indices(cube: Cube) -> Iterator[Finding]:
         yield (
             ("ok", name, "is scored as a baseline") if name in cube.stack else ("note", name, "absent, so no baseline")
         )
+    if unsettled := unsettled_days(cube.stack):
+        yield "note", "fwi", unsettled_warning(unsettled)
 
 
 def _fires(cube: Cube, days: list[date]) -> Iterator[Finding]:

@@ -18,6 +18,8 @@ SERIES = {
     "rank": Stored("series", attrs={"long_name": "rank of the day's origin; 1 is the most trusted"}),
     "forecast_on": Stored("series", attrs={"long_name": "time of the forecast, in days from 1970-01-01 UTC"}),
     "preliminary": Stored("series", attrs={"long_name": "1 where a final version may follow"}),
+    "stand_in": Stored("series", attrs={"long_name": "1 where an earlier day's values stand in"}),
+    "stations": Stored("series", attrs={"long_name": "number of stations that reported"}),
     "spin_up": Stored("series", attrs={"long_name": "days behind a day that carries on from outside the cube"}),
     "spin_up_stamp": Stored("series", "float64", {"long_name": "hash of those days' inputs"}),
     "unsettled": Stored("series", attrs={"long_name": "1 where the values still depend on their start values"}),
@@ -43,12 +45,24 @@ def stored_offers(cube: Stack | None, source: str) -> dict[date, Offer]:
 
 def _numbers(offer: Offer) -> list[float]:
     forecast_on = (offer.forecast_at - _EPOCH) / timedelta(1) if offer.forecast_at else 0
-    optional = [offer.rank, forecast_on, offer.preliminary, offer.spin_up, offer.spin_up_stamp, offer.unsettled]
-    return [offer.stamp, *(number or np.nan for number in optional)]
+    standing = [offer.rank, forecast_on, offer.preliminary, offer.stand_in, offer.stations]
+    spin_up = [offer.spin_up, offer.spin_up_stamp, offer.unsettled]
+    return [offer.stamp, *(number or np.nan for number in [*standing, *spin_up])]
 
 
 def _offer(stamp: float, *optional: float) -> Offer:
-    rank, forecast_on, preliminary, spin_up, spin_up_stamp, unsettled = (0 if isnan(n) else n for n in optional)
+    numbers = (0 if isnan(number) else number for number in optional)
+    rank, forecast_on, preliminary, stand_in, stations, spin_up, spin_up_stamp, unsettled = numbers
     # Forecasts are dated to the hour, and float32 holds their day's fraction to three minutes.
     forecast_at = _EPOCH + timedelta(hours=round(24 * forecast_on)) if forecast_on else None
-    return Offer(stamp, int(rank), forecast_at, bool(preliminary), int(spin_up), spin_up_stamp, bool(unsettled))
+    return Offer(
+        stamp,
+        rank=int(rank),
+        forecast_at=forecast_at,
+        preliminary=bool(preliminary),
+        stand_in=bool(stand_in),
+        stations=int(stations),
+        spin_up=int(spin_up),
+        spin_up_stamp=spin_up_stamp,
+        unsettled=bool(unsettled),
+    )

@@ -27,15 +27,21 @@ class Offer:
     forecast_at: datetime | None = field(default=None, compare=False, repr=False)
     # A final version may follow.
     preliminary: bool = field(default=False, repr=False)
+    # Nothing is known of the day, and an earlier one stands in.
+    stand_in: bool = field(default=False, compare=False, repr=False)
+    # How many stations reported, if it comes from stations.
+    stations: int = field(default=0, compare=False, repr=False)
     # For a day that carries on from days outside the cube: how many lie behind it, and their stamp.
     spin_up: int = field(default=0, compare=False, repr=False)
     spin_up_stamp: float = field(default=0, compare=False, repr=False)
     # Its values still depend on start values that may be far off.
-    unsettled: bool = field(default=False, compare=False, repr=False)
+    unsettled: bool = field(default=False, repr=False)
 
     @property
     def standing(self) -> tuple[float, ...]:
-        """Lower is better: final, preliminary, then forecasts from the newest day's. Within each, the rank decides."""
+        """Lower is better: final, preliminary, forecasts from the newest day's, then stand-ins. Next comes the rank."""
+        if self.stand_in:
+            return (2, self.rank)
         if self.forecast_at is None:
             return (0, self.preliminary, self.rank)
         return (1, -self.forecast_at.toordinal(), self.rank, -self.forecast_at.timestamp())

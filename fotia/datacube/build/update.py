@@ -173,6 +173,9 @@ class Update:
 def _replaces(offer: Offer | None, stored: Offer | None) -> bool:
     if offer is None or stored is None:
         return offer is not None
+    # A late report, in a file that outlasts the others' reports of that day, is no new version of the day.
+    if offer.rank == stored.rank and 0 < 2 * offer.stations < stored.stations:
+        return False
     return offer != stored and offer.standing <= stored.standing
 
 

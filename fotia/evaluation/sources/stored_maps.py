@@ -15,6 +15,7 @@ from fotia.base.digest import digest
 from fotia.base.errors import FotiaError, listed
 from fotia.datacube.cube import Cube
 from fotia.datacube.profile import Index
+from fotia.datacube.unsettled_fwi import unsettled_days, unsettled_warning
 from fotia.evaluation.forecast import Forecast, NoMap, ValueMeaning
 from fotia.evaluation.settings import EvaluateSettings, Unit
 from fotia.evaluation.sources.map_files import MapFiles, find_maps
@@ -132,6 +133,8 @@ def cube_forecasts(
         index = cube.profile.indices.get(name)
         held = [] if index else [day for day in days if source.has(day)]
         reading, notes = _index_reading(name, index, thresholds.get(name), Extent.of(map(source.values, held)))
+        if name == "fwi" and (unsettled := unsettled_days(cube.stack).intersection(days)):
+            notes += (unsettled_warning(unsettled),)
         forecasts.append(Forecast(name, "index", source, reading, index.label if index else None, notes=notes))
     return forecasts
 

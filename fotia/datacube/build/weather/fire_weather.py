@@ -16,6 +16,7 @@ from fotia.datacube.build.weather.source import WeatherSource
 from fotia.datacube.conversion import converted, refuse_outside
 from fotia.datacube.fwi import Codes, FireWeather, fwi_step
 from fotia.datacube.grid import Grid
+from fotia.datacube.unsettled_fwi import DAYS_TO_SETTLE, unsettled_warning
 from fotia.datacube.writer import Stored
 
 NAME = "fwi"
@@ -43,8 +44,6 @@ _LONG_NAMES = {
 _DAY = timedelta(1)
 _NOTHING = np.array(np.nan, np.float32)
 _LONGEST_SPIN_UP = 366
-# The Drought Code, which has the longest memory, has a time lag of 52 days.
-_DAYS_TO_SETTLE = 60
 # The standard start values are those of fuels wet from the winter. In the tropics no month is sure to be wet.
 _DRY_MONTHS_NORTH = (6, 7, 8, 9, 10)
 _DRY_MONTHS_SOUTH = (12, 1, 2, 3, 4)
@@ -114,13 +113,7 @@ class FireWeatherSource:
 
     def warn_if_unsettled(self) -> None:
         if self._unsettled:
-            log.warning(
-                "The FWI of %s is likely too low: its codes started from spring values in the dry season, less than "
-                "%d days earlier. Add the weather files from the end of the wet season on, or set `fwi.dc` and "
-                "`fwi.dmc`.",
-                describe_days(self._unsettled),
-                _DAYS_TO_SETTLE,
-            )
+            log.warning(unsettled_warning(self._unsettled))
 
     def _plan(self, weather_stamps: Mapping[date, object], stored: Mapping[date, Offer]) -> None:
         previous = None
@@ -132,8 +125,8 @@ class FireWeatherSource:
             else:
                 offer = self._after_gap(day, weather_stamps[day], previous, started, stored.get(day))
                 started = day - timedelta(offer.spin_up)
-            is_unsettled = (day - started).days < _DAYS_TO_SETTLE and self._starts_too_wet(started)
-            self.offers[day] = replace(offer, unsettled=True) if is_unsettled else offer
+            is_unsettled = (day - started).days < DAYS_TO_SETTLE and self._starts_too_wet(started)
+            self.offers[day] = replace(offer, unsettled=is_unsettled)
             previous = day
 
     def _after_gap(self, day: date, weather: object, previous: date | None, started: date, old: Offer | None) -> Offer:
@@ -160,7 +153,7 @@ class FireWeatherSource:
         return Offer(stamp(self._method, weather, earlier), spin_up=spin_up, spin_up_stamp=earlier)
 
     def _starts_too_wet(self, day: date) -> bool:
-        if self._settings.model_fields_set & {"dc", "dmc"}:
+        if self._settings.model_fields_set >= {"dc", "dmc"}:
             return False
         latitude = self._latitude.mean()
         return abs(latitude) < _TROPIC or day.month in (_DRY_MONTHS_NORTH if latitude > 0 else _DRY_MONTHS_SOUTH)

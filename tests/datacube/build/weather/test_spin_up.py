@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from fotia.datacube.build.cubes import append_cube, build_cube, update_fwi
-from fotia.datacube.build.provenance import stored_offers
 from fotia.datacube.build.weather.settings import FwiSettings
+from fotia.datacube.check import check_cube
+from fotia.datacube.cube import open_cube
 from fotia.datacube.stack import Stack
+from fotia.datacube.unsettled_fwi import unsettled_days
+from fotia.evaluation.sources.stored_maps import cube_forecasts
 from tests.datacube.build.weather.samples import by_day, save, sources, steps
 
 
@@ -19,7 +22,7 @@ def settings(settings_of, tmp_path):
 
 
 def unsettled(cube):
-    return [day for day, offer in stored_offers(Stack(cube), "fwi").items() if offer.unsettled]
+    return sorted(unsettled_days(Stack(cube)))
 
 
 def test_codes_run_through_the_weather_before_and_between_the_cubes_days(settings, tmp_path):
@@ -52,8 +55,26 @@ def test_a_start_in_the_dry_season_is_marked_until_it_is_mended(settings, tmp_pa
     build_cube(settings, cube, days="2024-06-09")
     assert "The FWI of 2024-06-09 is likely too low" in caplog.text
     assert unsettled(cube) == [date(2024, 6, 9)]
-    build_cube(settings, tmp_path / "stated.nc", FwiSettings.of({"dc": 300}), days="2024-06-09")
-    assert not unsettled(tmp_path / "stated.nc")
     save(steps("2024-06-07", 24), tmp_path / "era5_2.nc")
     assert append_cube(settings, cube).replaced == {"fwi": [date(2024, 6, 9)]}
     assert not unsettled(cube)
+
+
+def test_only_stating_both_slow_codes_clears_the_mark(settings, tmp_path):
+    cube = tmp_path / "cube.nc"
+    save(steps("2024-07-08", 24), tmp_path / "era5_3.nc")
+    build_cube(settings, cube, FwiSettings.of({"dc": 15}), days="2024-07-08")
+    assert unsettled(cube)
+    update_fwi(cube, dc=15, dmc=6)
+    assert not unsettled(cube)
+
+
+def test_the_check_and_the_evaluation_name_the_marked_days(settings, tmp_path):
+    path = tmp_path / "cube.nc"
+    save(steps("2024-07-08", 24), tmp_path / "era5_3.nc")
+    build_cube(settings, path, days=["2024-06-06", "2024-07-08"])
+    warning = "The FWI of 2024-07-08 is likely too low"
+    assert check_cube(path).finding.str.contains(warning).sum() == 1
+    cube = open_cube(path)
+    assert warning in cube_forecasts(cube, ["fwi"], cube.days, {})[0].notes[0]
+    assert not cube_forecasts(cube, ["fwi"], cube.days[:1], {})[0].notes

@@ -7,6 +7,7 @@ import rasterio
 from pyproj import Geod
 
 from fotia.base.errors import FotiaError
+from fotia.datacube.build.cubes import append_cube
 from fotia.datacube.build.weather.daily.spreading import StationWeights
 from fotia.datacube.cube import PROFILE_ATTRIBUTE
 from fotia.datacube.fwi import Codes, fwi_step
@@ -100,6 +101,34 @@ def test_a_forecast_carries_on_from_the_stations(cube_from, tmp_path):
     cube = cube_from(reports(2), others=[{"files": "forecast.nc"}])
     assert cube.variable("weather_rank").values.tolist() == [1, 1, 2, 2]
     assert (np.diff(by_day(tmp_path / "cube.nc", "dc")[1:]) > 0).all()
+
+
+def test_a_forecast_of_a_day_beats_the_reports_of_another(cube_from, settings_of, tmp_path):
+    stations = {"kind": "stations", "files": "reports.csv", "variables": VARIABLES}
+    settings = settings_of(weather={"sources": [stations, {"files": "forecast*.nc"}]})
+    cube_from(reports().query("date.dt.day != 2")).close()
+    forecast = tmp_path / "forecast.nc"
+    save(steps("2024-05-01", 96), forecast, at="2024-05-01")
+    assert append_cube(settings, tmp_path / "cube.nc").replaced["weather"] == [date(2024, 5, 2)]
+    forecast.unlink()
+    assert not append_cube(settings, tmp_path / "cube.nc").replaced
+    reports().to_csv(tmp_path / "reports.csv", index=False)
+    assert append_cube(settings, tmp_path / "cube.nc").replaced["weather"] == [date(2024, 5, 2)]
+
+
+def test_a_late_report_does_not_replace_a_day_whose_other_reports_are_deleted(cube_from, settings_of, tmp_path):
+    settings = settings_of(weather={"sources": [{"kind": "stations", "files": "reports.csv", "variables": VARIABLES}]})
+    table = reports(3)
+    cube_from(table.query("date.dt.day < 3")).close()
+    table.query("date.dt.day == 3 or station == '2A'").to_csv(tmp_path / "reports.csv", index=False)
+    changes = append_cube(settings, tmp_path / "cube.nc")
+    assert (changes.added, changes.replaced) == ([date(2024, 5, 3)], {})
+    table.query("station != '2A'").to_csv(tmp_path / "reports.csv", index=False)
+    assert len(append_cube(settings, tmp_path / "cube.nc").replaced["weather"]) == 3
+
+
+def test_a_trace_of_rain_is_none(cube_from):
+    assert not cube_from(reports(1).assign(rain=-0.1)).read("noon_tp", FIRST).any()
 
 
 def test_directions_are_averaged_as_vectors_and_humidity_follows_from_the_dew_point(cube_from, tmp_path):

@@ -35,7 +35,8 @@ def on_cells(name: str, values: np.ndarray, spread: Spread, rise: Callable[[], n
         # An angle cannot be averaged, but its components can.
         angles = np.radians(values)
         return wind_direction(spread(-np.sin(angles)), spread(-np.cos(angles)))
-    layer = spread(values)
+    # Stations write a trace of rain as -0.1 mm, and a grid's packing leaves its zeros a little off.
+    layer = spread(np.maximum(values, 0) if quantity == "tp" else values)
     if rise and quantity in _LAPSE_RATES:
         layer = layer - np.float32(_LAPSE_RATES[quantity]) * rise()
     if rise and quantity in _GROWTH_RATES:

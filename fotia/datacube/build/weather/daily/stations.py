@@ -68,7 +68,10 @@ class StationWeather:
             if not self._lacking(day):
                 origins = sorted(set(reported) - {date.min})
                 day_stamp = stamp(method, [stamps[origin] for origin in origins])
-                offers[day] = Offer(day_stamp, self._rank, preliminary=origins != [day])
+                stations = self._count_reports(day)
+                offers[day] = Offer(
+                    day_stamp, self._rank, preliminary=origins != [day], stand_in=not stations, stations=stations
+                )
         return offers
 
     def layers(self, day: date, names: Sequence[str], elevation: Elevation) -> dict[str, np.ndarray]:
@@ -103,6 +106,10 @@ class StationWeather:
                 "No station reports some of the weather of %s. The last reports stand in, without rain.",
                 describe_days(self._stood_in),
             )
+
+    def _count_reports(self, day: date) -> int:
+        values = self._values[self._rows.get(day, slice(0))]
+        return int(np.isfinite(values).any(axis=1).sum())
 
     def _last_reports(self) -> dict[date, list[date]]:
         """For each day and variable, the day whose reports it takes; date.min if there is none within `max_gap`."""
