@@ -38,6 +38,8 @@ class ValueMeaning:
     # The values are real chances of fire, or this calibration makes them so.
     is_chance: bool = False
     calibration: Calibration | None = None
+    # The value that the colours run to, where that is not `scale`.
+    darkest: float | None = None
 
     def chances(self, values: np.ndarray) -> np.ndarray | None:
         if self.calibration:
@@ -48,7 +50,7 @@ class ValueMeaning:
     def colour_limits(self) -> tuple[float, ...]:
         if self.class_limits and not self.calibration:
             return self.class_limits[:15]
-        return tuple(self.scale * tenth / 10 for tenth in range(1, 10))
+        return tuple((self.darkest or self.scale) * tenth / 10 for tenth in range(1, 10))
 
 
 # A `rule` combines an ensemble's members. A `subset` is the mean of some, and only tells skill against size.
