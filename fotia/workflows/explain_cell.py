@@ -12,8 +12,8 @@ import pandas as pd
 from fotia.base.errors import FotiaError
 from fotia.base.options import lists_options, with_options
 from fotia.datacube.cube import Cube
-from fotia.datacube.derived.settings import FireHistory, Nearby
-from fotia.datacube.profile import DerivedFeature, Feature, ProfileLike
+from fotia.datacube.derived.settings import FireHistory, Nearby, RecentDays
+from fotia.datacube.profile import DerivedFeature, Feature, Profile, ProfileLike
 from fotia.datacube.stack import Source
 from fotia.evaluation.calibration import CLASS_NAMES, load_calibration
 from fotia.forecast.mapper import DayMap, Mapper
@@ -155,24 +155,27 @@ def _features(mapper: Mapper, model: Model, day_map: DayMap, cell: int) -> pd.Da
     # The last layers are the day's own, and the static ones.
     values = columns_of(mapper.inputs(model, day_map.day), np.array([cell]))[-len(channels) :, 0]
     profile = mapper.cube.profile
-    declared = profile.features
     rows = []
     for channel, push, value in zip(channels, reasons.pushes[:, 0], values, strict=True):
-        feature = declared[channel.name]
-        shown = np.array([value, channel.mean], float)
-        if _is_logarithm(feature):
-            shown = np.expm1(shown)
-        unit = "" if feature.unit == "1" else feature.unit
+        shown, unit = _readable(np.array([value, channel.mean], float), profile.features[channel.name], profile)
         rows.append((profile.group_of(channel.name), float(push), *shown, unit))
     return pd.DataFrame(rows, pd.Index(reasons.groups, name="feature"), ["group", "push", "value", "usual", "unit"])
 
 
-def _is_logarithm(feature: Feature) -> bool:
-    """Whether the model sees log(1 + value), which would tell a reader little."""
+def _readable(values: np.ndarray, feature: Feature, profile: Profile) -> tuple[np.ndarray, str]:
+    """The values and their unit. Where the model sees log(1 + value), which tells a reader little, that is undone."""
     derivation = feature.derivation if isinstance(feature, DerivedFeature) else None
-    if isinstance(derivation, Nearby):
-        return bool(derivation.transform)
-    return bool(feature.transform) or isinstance(derivation, FireHistory)
+    if isinstance(derivation, FireHistory):
+        return np.expm1(values), ""
+    if isinstance(derivation, Nearby) and derivation.transform:
+        values = np.expm1(values)
+    if isinstance(derivation, Nearby | RecentDays):
+        feature = profile.stored_features[derivation.feature]
+        if derivation.kind == "anomaly" and feature.transform:
+            # A difference of logarithms is a ratio.
+            return np.exp(values), "times"
+    unit = "" if feature.unit == "1" else feature.unit
+    return (np.expm1(values) if feature.transform else values), unit
 
 
 def _number(value: float) -> str:

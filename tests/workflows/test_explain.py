@@ -8,7 +8,7 @@ import fotia
 from fotia import FotiaError
 from fotia.workflows.explain import explain
 from fotia.workflows.explain_cell import explain_cell
-from tests.cubes import small_cube
+from tests.cubes import PROFILE_VALUES, small_cube
 
 PROFILE = {
     "daily": {"heat": {"unit": "K", "group": "heat"}, "ground": {"group": "noise"}},
@@ -87,3 +87,19 @@ def test_a_place_that_has_no_score(dataset, model):
     ):
         with pytest.raises(FotiaError, match=cause):
             explain_cell(dataset, model, "2020-07-20", *place)
+
+
+def test_a_derived_value_is_shown_in_the_unit_of_its_feature(tmp_path):
+    dataset = small_cube(shape=(20, 20))
+    dataset.heat[:] = 290
+    dataset.heat[-1] = 299
+    derived = {
+        "mean": {"kind": "mean", "feature": "heat", "days": 2},
+        "rise": {"kind": "anomaly", "feature": "heat", "days": 2},
+        "around": {"kind": "nearby", "feature": "heat", "km": 2, "transform": "log1p"},
+    }
+    profile = PROFILE_VALUES | {"daily": {"heat": {"unit": "K", "transform": "log1p"}}, "derived": derived}
+    model = fotia.train(dataset, tmp_path / "model", learner="logistic", train_years=2020, profile=profile)
+    shown = fotia.explain_cell(dataset, model).features.loc[["mean_2d", "rise_2d", "around_2km"]]
+    assert list(shown.value) == pytest.approx([(291 * 300) ** 0.5 - 1, (300 / 291) ** 0.5, 299], rel=1e-4)
+    assert list(shown.unit) == ["K", "times", "K"]
