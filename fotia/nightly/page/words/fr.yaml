@@ -17,14 +17,14 @@ days:
   previous: Jour précédent
   next: Jour suivant
   issued: "Émis le {time}, heure locale."
-  summary: "Secteurs en danger très élevé ou extrême : {count} sur {total}."
-  summary_of_land: "Surface en danger très élevé ou extrême : {share}."
+  summary: "Secteurs en danger très élevé ou extrême : {count} sur {total}."
+  summary_of_land: "Surface en danger très élevé ou extrême : {share}."
 
 warnings:
-  past_day: "Cette carte concerne un jour passé : {day}."
+  past_day: "Cette carte concerne un jour passé : {day}."
   overdue: "Cette page n’est plus à jour. De nouvelles cartes étaient attendues le {time} et ne sont pas arrivées."
-  failed: "La mise à jour du {time} a échoué ; ces cartes sont peut-être anciennes."
-  degraded: "Une partie de la mise à jour du {time} a échoué ; certains éléments peuvent manquer ou être anciens."
+  failed: "La mise à jour du {time} a échoué ; ces cartes sont peut-être anciennes."
+  degraded: "Une partie de la mise à jour du {time} a échoué ; certains éléments peuvent manquer ou être anciens."
   no_map_yet: "Il n’y a pas encore de carte. La mise à jour du {time} a échoué."
   cause: Cause
   newer: Des cartes plus récentes ont été émises.
@@ -35,14 +35,14 @@ warnings:
 
 notes:
   rehearsal: Ceci est un exercice, et non une vraie prévision.
-  late: Cette carte a été faite après le début de la journée, pour rattraper une nuit manquée.
-  old_forecast: "La dernière prévision météo n’était pas arrivée ; cette carte utilise celle du {day}."
-  carried_forward: "{input} : aucune donnée nouvelle n’était arrivée ; cette carte utilise celles du {day}."
-  missing: "{input} : il n’y a pas de données pour le {day} ; cette carte s’en passe."
-  holes: "{input} : il n’y a pas de données sur {share} de la surface cartographiée."
-  unusual: "{input} : les valeurs dépassent de loin celles que le modèle a apprises ; cette carte peut être fausse."
-  short_history: "Trop peu de jours passés sont connus ; cette carte se passe de certaines données : {group}."
-  no_fwi: "Carreaux sans indice forêt météo, et peut-être sans données météo : {cells}."
+  late: Cette carte a été établie après le début de la journée, pour rattraper une nuit manquée.
+  old_forecast: "La dernière prévision météo n’était pas arrivée ; cette carte utilise celle du {day}."
+  carried_forward: "{input} : aucune donnée nouvelle n’était arrivée ; cette carte utilise celles du {day}."
+  missing: "{input} : il n’y a pas de données pour le {day} ; cette carte a été établie sans elles."
+  holes: "{input} : il n’y a pas de données sur {share} de la surface cartographiée."
+  unusual: "{input} : les valeurs dépassent de loin celles que le modèle a apprises ; cette carte peut être fausse."
+  short_history: "Trop peu de jours passés sont connus ; cette carte a été établie sans certaines données : {group}."
+  no_fwi: "Carreaux sans indice forêt météo, et peut-être sans données météo : {cells}."
   fwi_too_low: L’indice forêt météo est sans doute trop bas, car il ne suit pas la météo depuis assez longtemps.
   fwi_only: Ces classes viennent du seul indice forêt météo, et non du modèle de prévision.
 
@@ -50,11 +50,11 @@ inputs:
   forecast: Prévision météo
   weather: Météo passée
   detections: Feux vus par satellite
-  burned_ha: Feux enregistrés
+  burned_ha: Feux recensés
   cube: Toutes les données
   lst_day: Température du sol le jour, par satellite
   lst_night: Température du sol la nuit, par satellite
-  ndvi: Verdure de la végétation, par satellite
+  ndvi: Verdeur de la végétation, par satellite
   sminx: Humidité du sol
   max_t2m: Température maximale de l’air
   max_d2m: Point de rosée
@@ -72,7 +72,7 @@ reasons:
   fire weather: indice forêt météo
   recent fires: feux récents
   past fires: feux des années passées
-  land: type de terrain
+  land: occupation du sol et relief
   vegetation: végétation
   pressure: pression de l’air
   official class: classe de danger officielle
@@ -82,7 +82,7 @@ reasons:
 
 layers:
   danger: Danger
-  danger_about: "Les classes sont fixes : une journée calme paraît calme."
+  danger_about: "Les classes sont fixes : une journée calme paraît calme."
   chance: Probabilité de feu
   chance_about: "La probabilité d’un feu dans la journée sur un carreau de la carte, d’environ {area} km²."
   fwi: Météo (IFM)
@@ -105,7 +105,7 @@ layers:
 
 weather:
   for_the_season: IFM pour la saison
-  higher_than: "plus haut que {share} des jours"
+  higher_than: "plus élevé que sur {share} des jours"
   wind: Vent le plus fort
   humidity: Humidité minimale
   temperature: Température maximale
@@ -113,8 +113,8 @@ weather:
 
 feeds:
   heading: Les données des cartes
-  up_to: "{input} : jusqu’au {day}"
-  none: "{input} : rien pour l’instant"
+  up_to: "{input} : jusqu’au {day}"
+  none: "{input} : rien pour l’instant"
 
 districts:
   heading: Secteurs
@@ -134,7 +134,7 @@ fires:
   size: Taille
   cells: Carreaux
   forecast: Danger prévu sur place
-  none: Aucun feu n’a été enregistré ce jour-là.
+  none: Aucun feu n’a été recensé ce jour-là.
   not_known: Les feux de ce jour ne sont pas encore connus.
 
 downloads:
@@ -151,8 +151,8 @@ files:
 
 score:
   heading: Les résultats des cartes
-  about: "Parmi les carreaux touchés par un feu, la part qui se trouvait dans la surface jugée la plus dangereuse ce jour-là. Jours comptés : {days}. Carreaux touchés : {cells}. Avec peu de feux, ces parts sont approximatives. Les cartes tardives ne comptent pas."
-  rehearsal: Un exercice peut utiliser une météo observée après coup ; il ne mesure donc pas la qualité des cartes.
+  about: "Parmi les carreaux touchés par un feu, la part qui se trouvait dans la surface jugée la plus dangereuse ce jour-là. Jours comptés : {days}. Carreaux touchés : {cells}. Avec peu de feux, ces parts sont approximatives. Les cartes tardives ne comptent pas."
+  rehearsal: Un exercice peut utiliser une météo observée après coup ; il ne mesure donc pas la qualité des cartes.
   none: Aucun feu n’est encore connu pour un jour cartographié à temps.
   by_lead: Selon l’échéance de la carte
   days_ahead: Jours d’avance
@@ -167,21 +167,21 @@ past:
   day: Jour
   land: Surface par danger
   cells: Carreaux touchés
-  top: Dans les 10 % les plus exposés
-  fwi_top: Dans les 10 % de l’IFM
-  late: tardive
+  top: Dans les 10 % les plus exposés
+  fwi_top: Dans les 10 % les plus exposés selon l’IFM
+  late: en retard
   not_known: inconnu
 
 help:
   heading: Comment lire cette page
   district_class: Le danger d’un secteur est la plus haute classe qu’atteint un dixième de sa surface cartographiée.
-  chance: Un feu est rare sur un carreau donné ; sa probabilité reste donc faible même un jour dangereux. Elle sert à comparer les lieux et les jours.
+  chance: Un feu est rare sur un carreau donné ; sa probabilité reste donc faible même un jour dangereux. Elle sert à comparer les lieux et les jours.
   least_fire: "Seuls comptent les feux de {size} ou plus."
   reasons: Les facteurs sont ce qui a relevé ou abaissé l’estimation du modèle, par rapport à un lieu et un jour ordinaires. Ce ne sont pas forcément les causes d’un feu.
   link: L’adresse suit la carte. Copiez-la pour envoyer ce que vous voyez.
 
 briefing:
-  highest: Les secteurs les plus en danger
+  highest: Les secteurs où le danger est le plus élevé
   all: "Tous les secteurs ({total})"
 
 viewer:
@@ -198,7 +198,7 @@ viewer:
   this_cell: Ce carreau
   not_mapped: Non cartographié
   district: Secteur
-  near: "à {km} km de {place}"
+  near: "{place}, à {km} km"
   kilometres: "{km} km"
   compass: ["N", "S", "E", "O"]
   ground: [pas de données, eau, terres hors de la région, terres non cartographiées]
