@@ -1,7 +1,14 @@
+import ast
+import inspect
+from itertools import product
+
 import pytest
 
 from fotia import FotiaError
 from fotia.base.settings import read_yaml
+from fotia.datacube import inputs
+from fotia.forecast import features
+from fotia.nightly import danger, issuer
 from fotia.nightly.page.languages import SHIPPED, read_languages
 from fotia.nightly.page.notes import parts_of
 from fotia.nightly.settings import NightlySettings
@@ -36,6 +43,24 @@ def test_a_slip_in_a_translation_is_named(tmp_path, text, complaint):
     (tmp_path / "de.yaml").write_text(text)
     with pytest.raises(FotiaError, match=complaint):
         read_languages([tmp_path / "de.yaml"])
+
+
+def sentences_in(module):
+    """Its strings, with every blank filled in every way by a name, a day, a share or a count."""
+    for node in ast.walk(ast.parse(inspect.getsource(module))):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+        elif isinstance(node, ast.JoinedStr):
+            fillers = ["ndvi", "2025-07-15", "12%", "1,200"]
+            choices = [[part.value] if isinstance(part, ast.Constant) else fillers for part in node.values]
+            yield from map("".join, product(*choices))
+
+
+def test_every_note_that_has_words_is_still_worded_so_in_the_products():
+    """After rewording a note, add the new wording to its pattern in notes.py. Archives still hold the old."""
+    written = [text for module in (inputs, features, danger, issuer) for text in sentences_in(module)]
+    kinds = {part.get("kind") for part in parts_of(written)}
+    assert kinds - {None} == read_yaml(SHIPPED / "en.yaml")["notes"].keys()
 
 
 def test_a_note_of_no_known_kind_keeps_its_words():
