@@ -27,6 +27,8 @@ Fotia.MapCanvas = class {
       sizing_mode: "stretch_both",
       min_border: 0,
       outline_line_color: null,
+      background_fill_color: null,
+      border_fill_color: null,
       lod_threshold: null,
       toolbar_location: null,
       context_menu: null,
@@ -47,6 +49,7 @@ Fotia.MapCanvas = class {
     const casedLines = (colour, width, casing) => lines(colour, width, 1, lines(casing, width + 2, 1));
     this.ground = image();
     this.layer = image();
+    this.edge = lines(LINE, 1, 0.35);
     this.outlines = lines(LINE, 0.7, 0.75);
     this.selection = casedLines(INK, 2, "white");
     this.places = source("x", "y", "text");
@@ -60,7 +63,8 @@ Fotia.MapCanvas = class {
   }
 
   async start(ground) {
-    const { districts, shore } = this.geography;
+    const { districts, shore, columns, rows } = this.geography;
+    this.setLines(this.edge, [[0, 0, columns, 0, columns, rows, 0, rows, 0, 0]]);
     this.setImage(this.ground, ground, ground.colours);
     this.setLines(this.outlines, [...shore, ...districts.flatMap((district) => district.rings)]);
     this.setView(this.view);

@@ -189,6 +189,7 @@ def test_a_phone_with_long_greek_names(visit):
     with visit("?language=el", **PHONE) as page:
         assert page.inner_text("h1") == "Κίνδυνος δασικής πυρκαγιάς" and page.is_visible("#score table")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.text_content("#any-day :checked") == "4 Ιουλ 2021"
         assert page.locator(".viewer-map").bounding_box()["width"] > 360
         assert page.evaluate("[...document.querySelectorAll('.table')].every(t => t.scrollWidth <= t.clientWidth)")
         x, y = middle_of_map(page)
@@ -235,6 +236,8 @@ def test_a_link_opens_its_own_day_with_its_fires_and_files(visit, published):
         page.click("text=Show the current map")
         page.wait_for_selector("#stale", state="hidden")
         assert "4 July 2021" in page.inner_text("#about-day h2")
+        page.select_option("#any-day", label="5 Jul 2021")
+        page.wait_for_selector("#about-day >> text=5 July 2021")
 
 
 def test_the_briefing_is_one_page_with_every_district(visit):

@@ -121,8 +121,7 @@ function showPast(today, wording, viewer) {
   const { past } = wording.words;
   const entries = wording.content.days.filter(({ day }) => day < today).toReversed();
   if (!entries.length) return fillSection("past");
-  const dateStyle = new Intl.DateTimeFormat(wording.words.locale, { dateStyle: "medium", timeZone: "UTC" });
-  const dayOf = ({ day, late }) => [leadingToMap(dateStyle.format(new Date(day)), () => viewer.go({ day })), late && [" ", element("strong", {}, past.late)]];
+  const dayOf = ({ day, late }) => [leadingToMap(wording.listedDay(day), () => viewer.go({ day })), late && [" ", element("strong", {}, past.late)]];
   const caught = (heading, key, essential) => ({
     heading,
     essential,

@@ -144,19 +144,30 @@ const Page = {
     );
     const before = button("previous", all.findLast((day) => day < shownDay), { "aria-label": words.previous }, "‹");
     const after = button("next", all.find((day) => day > shownDay), { "aria-label": words.next }, "›");
-    const range = { min: all[0], max: all.at(-1), value: shownDay };
     const nav = document.getElementById("days");
-    // A date field that is replaced while it is being typed in loses its place.
-    this.dayField ??= element("input", { type: "date", id: "any-day", ...range, onchange: ({ target }) => target.value && target.validity.valid && this.viewer.go({ day: target.value }) });
-    this.dayField.setAttribute("aria-label", words.other);
-    if (this.dayField.value !== shownDay) this.dayField.value = shownDay;
-    if (!nav.children.length) nav.append(element("div", { class: "coming" }), element("div", { class: "stepper" }, element("span"), this.dayField, element("span")));
+    if (!nav.children.length) {
+      const list = element("select", { id: "any-day", onchange: ({ target }) => this.viewer.go({ day: target.value }) });
+      nav.append(element("div", { class: "coming" }), element("div", { class: "stepper" }, element("span"), list, element("span")));
+    }
+    this.fillDayList(document.getElementById("any-day"), all);
     const focused = nav.contains(document.activeElement) && document.activeElement.id;
     nav.setAttribute("aria-label", words.label);
     Fotia.setChildren(nav.firstChild, coming);
     nav.lastChild.firstChild.replaceWith(before);
     nav.lastChild.lastChild.replaceWith(after);
     if (focused) document.getElementById(focused)?.focus();
+  },
+
+  // Not a date field, which writes 08/12 in the browser's order and not in the page's.
+  fillDayList(list, days) {
+    const { wording, shownDay } = this;
+    if (list.lang !== wording.words.locale) {
+      list.lang = wording.words.locale;
+      list.setAttribute("aria-label", wording.words.days.other);
+      const prompt = element("option", { value: "", disabled: true, hidden: true }, wording.words.days.other);
+      Fotia.setChildren(list, prompt, days.toReversed().map((day) => new Option(wording.listedDay(day), day)));
+    }
+    list.value = days.includes(shownDay) ? shownDay : "";
   },
 
   showDay() {

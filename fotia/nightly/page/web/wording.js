@@ -4,6 +4,7 @@ class Wording {
     this.words = words;
     this.content = content;
     this.numberFormats = new Map();
+    this.listedDays = new Intl.DateTimeFormat(words.locale, { day: "numeric", month: "short", year: "numeric", timeZone: "UTC" });
   }
 
   // Days and times are the region's already, so they are read and written as UTC, which shifts nothing.
@@ -18,6 +19,10 @@ class Wording {
 
   shortDay(day) {
     return this.date(day, { weekday: "short", day: "numeric", month: "short" });
+  }
+
+  listedDay(day) {
+    return this.listedDays.format(new Date(day));
   }
 
   time(moment) {
