@@ -18,6 +18,8 @@ _STYLE: Any = {
     # Users' names are text, never formulas.
     "text.parse_math": False,
     "text.color": INK,
+    # Fitting each letter to the pixels is slow, and does not show at this size.
+    "text.hinting": "no_hinting",
     "axes.labelcolor": MUTED,
     "axes.edgecolor": RULE,
     "axes.spines.top": False,
@@ -51,6 +53,17 @@ _SAVING: dict[str, dict[str, Any]] = {
 def house_style() -> AbstractContextManager[None]:
     """Build and render figures inside this."""
     return mpl.rc_context(_STYLE)
+
+
+class StyledFigure(Figure):
+    """Keeps the style when its user saves it, and shows in a notebook."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with house_style():
+            super().savefig(*arguments, **{"dpi": _PRINT_DPI} | options)
+
+    def _repr_png_(self) -> bytes:
+        return rendered(self)
 
 
 def rendered(figure: Figure, file_format: str = "png") -> bytes:

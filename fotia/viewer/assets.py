@@ -1,5 +1,6 @@
 """The viewer's scripts and styles. BokehJS draws the map, and is read from the installed Bokeh."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 
 _OWN = Path(__file__).with_name("web")
@@ -8,9 +9,9 @@ _SCRIPTS = ("basics.js", "tables.js", "canvas.js", "search.js", "viewer.js")
 
 def script() -> str:
     """It defines `Fotia`, and is safe inside a <script> element."""
-    from bokeh.util.paths import static_path
-
-    files = [static_path() / "js" / "bokeh.min.js", *(_OWN / name for name in _SCRIPTS)]
+    # Found without importing Bokeh, none of whose Python is needed.
+    bokeh = Path(str(distribution("bokeh").locate_file("bokeh/server/static/js/bokeh.min.js")))
+    files = [bokeh, *(_OWN / name for name in _SCRIPTS)]
     return "\n".join(file.read_text("utf-8") for file in files).replace("</script", r"<\/script")
 
 

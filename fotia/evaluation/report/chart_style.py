@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
+from fotia.evaluation.figure_style import StyledFigure
 from fotia.evaluation.season.scored import Season
 from fotia.viewer.colours import MUTED
 
@@ -85,7 +86,7 @@ def panels(
     gap: float = 0.2,
     top: float = 0.42,
 ) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH, height))
+    figure = StyledFigure(figsize=(WIDTH, height))
     margins = {"left": left / WIDTH, "right": 1 - right / WIDTH, "top": 1 - top / height, "bottom": 0.62 / height}
     # Between two rows lie the labels of the upper and the title of the lower.
     between_rows = top + 0.45

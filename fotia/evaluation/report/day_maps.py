@@ -10,7 +10,7 @@ import pandas as pd
 from fotia.datacube.readers.districts import Districts
 from fotia.datacube.readers.settings import Zones
 from fotia.evaluation.daily.scoring import ScoredDay
-from fotia.evaluation.daily.thumbnails import deflated, steps_of, stride_for
+from fotia.evaluation.daily.thumbnails import Levels, deflated, levels_of, stride_for
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.map_figure import class_numbers
 from fotia.evaluation.number_lists import number_key
@@ -37,7 +37,7 @@ def day_maps(evaluation: Evaluation) -> dict[str, Any]:
     days = []
     for day in season.days:
         maps = [
-            {"picture": numbers[day.own[name].picture], "text": _caption(measured[name, day.day], season)}
+            {"picture": numbers[name, day.own[name].picture], "text": _caption(measured[name, day.day], season)}
             if name in day.own
             else {"text": f"No map. {day.missing[name]}"}
             for name in names
@@ -57,18 +57,27 @@ def day_maps(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def day_pictures(season: Season, most_bytes: float) -> dict[str, Any]:
-    """Thinned further until they fit, written as text."""
+    """As text. Where they do not fit they keep only their colour steps, and then are thinned until they do."""
     pictures = _distinct_pictures(season)
     grid_shape = season.cube.grid.shape
     first_stride = stride = stride_for(grid_shape)
-    fitted = pictures
-    while (excess := sum(map(len, fitted)) * 4 / 3 / most_bytes) > 1 and stride < max(grid_shape):
-        stride = max(stride + 1, round(stride * sqrt(excess)))
+    fitted = [picture for _, picture in pictures]
+
+    def excess() -> float:
+        return sum(map(len, fitted)) * 4 / 3 / most_bytes
+
+    has_values = excess() <= 1
+    if not has_values:
+        steps = {name: _step_of_level(forecast) for name, forecast in season.forecasts.items()}
+        fitted = [deflated(steps[name].take(levels_of(picture, grid_shape))) for name, picture in pictures]
+    unthinned = fitted
+    while excess() > 1 and stride < max(grid_shape):
+        stride = max(stride + 1, round(stride * sqrt(excess())))
         kept = np.ix_(*(np.arange(0, size, stride) // first_stride for size in grid_shape))
-        fitted = [deflated(steps_of(picture, grid_shape)[kept]) for picture in pictures]
+        fitted = [deflated(levels_of(picture, grid_shape)[kept]) for picture in unthinned]
     rows, columns = (ceil(size / stride) for size in grid_shape)
     codes = [base64.b64encode(picture).decode() for picture in fitted]
-    return {"rows": rows, "columns": columns, "stride": stride, "codes": codes}
+    return {"rows": rows, "columns": columns, "stride": stride, "hasValues": has_values, "codes": codes}
 
 
 def most_fire_first(days: list[ScoredDay]) -> list[ScoredDay]:
@@ -92,17 +101,28 @@ def _colour_key(forecast: Forecast) -> dict[str, Any]:
     limits = [f"{limit:.3g}" for limit in scale.limits]
     between = [f"{low} to {high}" for low, high in zip(limits, limits[1:], strict=False)]
     labels = class_numbers(scale.limits) or [f"below {limits[0]}", *between, f"{limits[-1]} and up"]
+    steps, values = Levels(scale.limits).described()
     return {
         "name": forecast.name,
         "title": forecast.title,
         "quantity": scale.title,
         "colours": as_hex(scale.colours),
         "labels": labels,
+        "steps": steps,
+        "values": values,
     }
 
 
-def _distinct_pictures(season: Season) -> list[bytes]:
-    return list(dict.fromkeys(day.own[name].picture for name in season.forecasts for day in season.days_of(name)))
+def _step_of_level(forecast: Forecast) -> np.ndarray:
+    """Both count from 1, and 0 stays a cell without a value."""
+    steps, _ = Levels(forecast.meaning.colour_limits).described()
+    return np.array([0, *(step + 1 for step in steps)], np.uint8)
+
+
+def _distinct_pictures(season: Season) -> list[tuple[str, bytes]]:
+    """Each with its forecast's name."""
+    pictures = ((name, day.own[name].picture) for name in season.forecasts for day in season.days_of(name))
+    return list(dict.fromkeys(pictures))
 
 
 def _fire_shapes(day: ScoredDay) -> list[dict[str, Any]]:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from fotia.base.days import parse_days
 from fotia.evaluation.daily.scoring import ScoredDay
+from fotia.evaluation.figure_style import StyledFigure
 from fotia.evaluation.forecast import Forecast
 from fotia.evaluation.map_figure import Basemap, ColourScale, axes_in_inches, mark_fire_pixels
 from fotia.evaluation.report.chart_style import WIDTH, line_styles, short
@@ -58,7 +59,7 @@ def map_sheet(season: Season, days: Sequence[ScoredDay]) -> Figure:
     height = width * basemap.height_to_width
     bar_height = max(height, _SHORTEST_BAR)
     tops = _TOP + _ROW_GAP + _CAPTION + np.arange(len(forecasts)) * (bar_height + _ROW_GAP + _CAPTION)
-    figure = Figure(figsize=(WIDTH, tops[-1] + bar_height + _BOTTOM))
+    figure = StyledFigure(figsize=(WIDTH, tops[-1] + bar_height + _BOTTOM))
     is_narrow = width < _ROOMY_PANEL
     date_size = _SMALL_TEXT if is_narrow else 9.5
     for column, day in enumerate(days):

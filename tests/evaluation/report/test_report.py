@@ -1,4 +1,5 @@
 import base64
+import io
 import json
 import shutil
 import zlib
@@ -12,6 +13,7 @@ from matplotlib.text import Text
 
 from fotia import FotiaError, open_cube
 from fotia.evaluation.daily.cache import Cache
+from fotia.evaluation.daily.thumbnails import Levels
 from fotia.evaluation.report import day_maps, figure_files
 from fotia.evaluation.report.contents import sections_of
 from fotia.evaluation.report.figure_files import draw_figures
@@ -55,13 +57,13 @@ def written(tmp_path_factory):
 
 
 def test_the_report_alone_in_a_browser(written, tmp_path):
-    result, out, _, _ = written
+    result, out, _, scores = written
     alone = shutil.copy(out / "report.html", tmp_path / "report.html").as_uri()
     own = result.tables["fires"][result.tables["fires"].forecast == ODD_NAME]
     missed = own[own.outcome == "missed"]
     with chromium() as browser:
         with opened(browser, alone) as page:
-            assert page.inner_text("h1") == f"{ODD_NAME} catches more fires than danger"
+            assert page.inner_text("h1") == result.verdict.headline and ODD_NAME in result.verdict.headline
             widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
             assert len(widths) == len(list((out / "figures").iterdir())) == 9 and min(widths) > 1000
             assert page.input_value("#day") == "2021-07-06"
@@ -78,6 +80,11 @@ def test_the_report_alone_in_a_browser(written, tmp_path):
             assert {"b", "danger"} < fire.keys() and page.input_value("#day") == largest.date
             assert f"{largest.lat:.3f}°N {largest.lon:.3f}°E" in page.inner_text(".viewer-details")
             assert 0 <= page.locator("#viewer").bounding_box()["y"] < 200
+
+            page.goto(f"{alone}#day-2021-07-01?cell=17,6")
+            page.wait_for_selector(".viewer-details >> text=This cell")
+            cell = details(page)["This cell"]
+            assert (float(cell[ODD_NAME]), float(cell["b"])) == pytest.approx(scores[0, 6, 17] ** [1, 2], abs=0.005)
 
             page.select_option("#day", "2021-07-02")
             page.check("[value=danger]")
@@ -110,11 +117,38 @@ def test_pictures_show_the_map_and_shrink_to_their_budget(written):
         made = day_maps.day_pictures(result.season, most_bytes)
         packed = [base64.b64decode(codes) for codes in made["codes"]]
         first = np.frombuffer(zlib.decompress(packed[0]), np.uint8).reshape(made["rows"], made["columns"])
-        np.testing.assert_array_equal(first, steps[:: made["stride"], :: made["stride"]])
-        return sum(map(len, made["codes"]))
+        return first, sum(map(len, made["codes"]))
 
-    half = pictures(10**6) // 2
-    assert pictures(half) <= half
+    _, with_values = pictures(10**6)
+    first, with_steps = pictures(with_values - 200)
+    np.testing.assert_array_equal(first, steps)
+    first, thinned = pictures(with_steps // 2)
+    np.testing.assert_array_equal(first, steps[::2, ::2])
+    assert thinned <= with_steps // 2
+
+
+@pytest.mark.parametrize(
+    ("limits", "unit"),
+    [
+        (np.arange(1, 10) / 10, 0.01),
+        ([11.2, 21.3, 22.5, 70], 1),
+        ([2, 3, 4, 5], 0.05),
+        ([-3, 0, 2], 0.05),
+        ([9e-5], 1e-6),
+    ],
+)
+def test_a_level_keeps_its_cells_colour_and_about_its_value(limits, unit):
+    limits = list(map(float, limits))
+    reach = max(map(abs, limits))
+    values = np.float32([*limits, *np.linspace(-3 * reach, 3 * reach, 1999), np.inf, np.nan])
+    levels = Levels(limits)
+    *codes, no_value = levels.of(values)
+    steps, texts = levels.described()
+    assert no_value == 0
+    assert [steps[code - 1] for code in codes] == np.digitize(values[:-1], np.float32(limits)).tolist()
+    for value, code in zip(values, codes, strict=False):
+        if min(unit, limits[0]) <= value <= 1.1 * reach:
+            assert float(texts[code - 1]) == pytest.approx(value, abs=0.501 * unit)
 
 
 def test_figures_from_python_carry_what_a_paper_needs():
@@ -130,6 +164,10 @@ def test_figures_from_python_carry_what_a_paper_needs():
     assert skewness in texts["no_fire_distributions"]
     assert {"Fires caught", "Fire pixels caught"} <= set(texts["recall_curve"])
 
+    pdf = io.BytesIO()
+    figures["recall_curve"].savefig(pdf, format="pdf")
+    assert b"/Type3" not in pdf.getvalue() and figures["recall_curve"]._repr_png_().startswith(b"\x89PNG")
+
     alone = draw_figures(evaluate(cube, maps={"z": daily(scores)}), "recall_curve")["recall_curve"]
     lines = [
         line for figure in (alone, *figures.values()) for line in figure.findobj(Line2D) if line.get_label() == "z"
@@ -137,6 +175,13 @@ def test_figures_from_python_carry_what_a_paper_needs():
     assert len(lines) > 4 and len({line.get_color() for line in lines}) == 1
     with pytest.raises(FotiaError, match="no figure spread. It has verdict"):
         draw_figures(result, "spread")
+
+
+def test_long_names_stay_on_the_paper():
+    fires, cover, scores = season(6)
+    result = evaluate(cube_of(fires, cover), maps={"Mean of two deeper CNNs, trained on 2009-2018": daily(scores)})
+    for figure in draw_figures(result, ["percentiles", "recall_curve"]).values():
+        assert figure.axes[-1].get_legend().get_window_extent().x1 <= figure.bbox.x1
 
 
 def test_seeds_and_years_are_shown_one_by_one():

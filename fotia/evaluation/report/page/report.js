@@ -69,22 +69,28 @@ function regionFacts(day, name) {
   return [["Fires on this day", String(fires)], ["Fire pixels on all days", pixels.toLocaleString("en")], ...shares.filter(Boolean)];
 }
 
+// A report too large for the cells' values has their colour steps.
+function valueText({ values, labels }, code) {
+  return (pictures.hasValues ? values : labels)[code - 1];
+}
+
 function scene(date) {
   const day = dayOn(date);
   if (!day) return null;
   const rasters = {};
-  const layers = data.forecasts.map(({ name, title, quantity, colours, labels }, place) => {
+  const layers = data.forecasts.map(({ name, title, quantity, colours, labels, steps }, place) => {
     const { picture, text } = day.maps[place];
     if (picture !== undefined) rasters[name] = { ...pictures, codes: pictures.codes[picture] };
     const legend = colours.map((colour, step) => [colour, labels[step]]);
-    return { key: name, title, about: `${quantity}. ${text}`, absent: text, palette: [null, ...colours], legend };
+    const byCode = pictures.hasValues ? steps.map((step) => colours[step]) : colours;
+    return { key: name, title, about: `${quantity}. ${text}`, absent: text, palette: [null, ...byCode], legend };
   });
   return {
     rasters,
     layers,
     fires: day.fires.map(fireOf),
     fireLegend: [[OUTCOME_COLOURS.caught, "fire caught"], [OUTCOME_COLOURS.missed, "fire missed"], [NOT_SCORED, "fire not scored"]],
-    cellFacts: (codeOf) => data.forecasts.filter(({ name }) => codeOf(name)).map(({ name, title, labels }) => [title, labels[codeOf(name) - 1]]),
+    cellFacts: (codeOf) => data.forecasts.filter(({ name }) => codeOf(name)).map((forecast) => [forecast.title, valueText(forecast, codeOf(forecast.name))]),
     districtFacts: (name) => regionFacts(day, name),
   };
 }

@@ -78,12 +78,12 @@ def _missed_table(evaluation: Evaluation) -> Table:
 
 def _percentile_chart(evaluation: Evaluation) -> Figure:
     season = evaluation.season
-    figure, (axes,) = panels(3.8, right=3.6)
+    figure, (axes,) = panels(3.8, right=2.6)
     styles = line_styles(season)
     for name, *recalls, flagged in evaluation.tables["percentiles"].dropna().itertuples(index=False):
         label = styles[name]["label"]
         if not season.forecasts[name].is_repeat:
-            label += f", flags {flagged:.0%} of the land"
+            label += f"\nflags {flagged:.0%} of the land"
         axes.plot(season.settings.percentiles, recalls, **restyled(styles[name], label=label, marker="o", markersize=4))
     axes.set(title="Percentiles of daily recall", xlabel="Percentile of the fire days", ylim=(-0.03, 1.03))
     axes.set(ylabel="Fire pixels flagged that day")
