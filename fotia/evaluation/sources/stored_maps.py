@@ -105,7 +105,10 @@ def stored_forecast(
     if unit == "index":
         reading, notes = _index_reading(name, index, threshold, extent)
     else:
-        reading = ValueMeaning(0.5 if threshold is None else threshold / _CERTAINTY[unit])
+        highest = extent.high / _CERTAINTY[unit]
+        # Real chances of fire are so small that they would all take the palest colour.
+        darkest = float(f"{highest:.1g}") if 0 < highest < 0.2 else None
+        reading = ValueMeaning(0.5 if threshold is None else threshold / _CERTAINTY[unit], darkest=darkest)
         inferred = f"{name} is read as a probability from 0 to {_CERTAINTY[unit]}. If it is not, give it a --unit."
         notes = () if unit in (given, stated) else (inferred,)
     maps = StoredMaps(

@@ -102,20 +102,17 @@ class _Sampler:
         return weights
 
     def negatives(self, positives: Cells) -> Cells:
-        if self.sampling.negatives_from == "anywhere":
-            return self._anywhere(sum(map(len, positives.values())))
         quiet = [day for day, cells in self.burned.items() if not len(cells) and day not in self.partly_unknown]
         source = self.sampling.negatives_from
         if source == "auto" and len(quiet) < _LEAST_QUIET_SHARE * len(self.burned):
-            log.warning(
-                "Nearly every day has a fire, so no-fire samples come from far away on the same day, and the map will "
-                "hardly change from day to day. `--negatives-from anywhere` teaches when as well as where."
-            )
-            source = "same-day"
+            log.info("Nearly every day has a fire, so no-fire samples come from any day")
+            source = "anywhere"
+        if source == "anywhere":
+            return self._anywhere(sum(map(len, positives.values())))
         if source == "same-day":
             return {day: self._draw(day, self._classes(day, cells), self._far(day)) for day, cells in positives.items()}
         if positives and not quiet:
-            raise FotiaError("No day is without fire. Set `train.sampling.negatives_from` to same-day.")
+            raise FotiaError("No day is without fire. Set `train.sampling.negatives_from` to anywhere.")
         wanted = defaultdict(list)
         for day, cells in positives.items():
             for cover in self._classes(day, cells):

@@ -46,12 +46,16 @@ def test_two_negatives_from_quiet_days_match_each_positive(dataset):
     assert table.fire[table.split == "train"].sum() == burned.sum()
 
 
-def test_where_every_day_has_a_fire_negatives_keep_their_distance():
+def test_where_every_day_has_a_fire_negatives_come_from_anywhere_or_keep_their_distance():
     dataset = small_cube(shape=(40, 40))
     dataset["burned"] *= 0
     dataset.burned[:, 5, 5] = dataset.cover[5, 5] = 1
     dataset.burned[:, 30:] = np.nan
-    table = choose_samples(open_cube(dataset, PROFILE), Years(train=2020, test=[]), Sampling(), 1)
+    auto, anywhere, table = (
+        choose_samples(open_cube(dataset, PROFILE), Years(train=2020, test=[]), Sampling(negatives_from=source), 1)
+        for source in ("auto", "anywhere", "same-day")
+    )
+    assert auto.equals(anywhere) and not auto.equals(table)
     negatives = table[~table.fire]
     assert len(negatives) == 2 * 14
     assert (np.hypot(negatives.row - 5, negatives.column - 5) >= 12).all()
