@@ -24,6 +24,10 @@ function briefingMap(viewer, wording) {
   const [width, height] = toScreen(east, south).map(Math.round);
   const canvas = element("canvas", { width, height, role: "img", "aria-label": wording.words.layers.danger });
   const context = canvas.getContext("2d");
+  // A browser may print the strokes themselves, those beyond the canvas too.
+  context.rect(0, 0, width, height);
+  context.clip();
+  context.beginPath();
   context.imageSmoothingEnabled = false;
   context.setTransform(across, 0, 0, down, -west * across, -north * down);
   drawRaster(context, ground, ground.colours);
