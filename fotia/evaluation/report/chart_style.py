@@ -85,12 +85,13 @@ def panels(
     right: float = 0.25,
     gap: float = 0.2,
     top: float = 0.42,
+    bottom: float = 0.62,
 ) -> tuple[Figure, list[Axes]]:
     figure = StyledFigure(figsize=(WIDTH, height))
-    margins = {"left": left / WIDTH, "right": 1 - right / WIDTH, "top": 1 - top / height, "bottom": 0.62 / height}
+    margins = {"left": left / WIDTH, "right": 1 - right / WIDTH, "top": 1 - top / height, "bottom": bottom / height}
     # Between two rows lie the labels of the upper and the title of the lower.
-    between_rows = top + 0.45
-    row_height = (height - top - 0.62 - (rows - 1) * between_rows) / rows
+    between_rows = top + bottom - 0.17
+    row_height = (height - top - bottom - (rows - 1) * between_rows) / rows
     spacing = {"wspace": gap, "hspace": between_rows / row_height}
     grid = figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | spacing)
     for axes in grid.flat:

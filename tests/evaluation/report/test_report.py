@@ -177,6 +177,24 @@ def test_figures_from_python_carry_what_a_paper_needs():
         draw_figures(result, "spread")
 
 
+def test_the_verdict_figure_has_the_best_baseline_and_the_finding():
+    fires, cover, scores = season()
+    noise = np.random.default_rng(1).random((2, *scores.shape))
+    maps = {"ours": daily((scores + noise[0]) / 2), "theirs": daily(noise[1])}
+    result = evaluate(cube_of(fires, cover, danger=np.ceil(5 * scores)), maps=maps, reference="theirs")
+    caught = result.measures["danger"]["recall_per_fire_at_season_area/10"].value
+    bars = draw_figures(result, "verdict")["verdict"].axes[2]
+    assert f"danger: {caught:.0%}" in [text.get_text() for text in bars.texts]
+    assert bars.get_xlabel().endswith(f"Against theirs: {result.verdict.by_season.finding}")
+
+
+def test_real_chances_are_not_all_drawn_in_the_palest_colour():
+    fires, cover, scores = season(3)
+    result = evaluate(cube_of(fires, cover), maps={"chance": daily(scores / 1000)})
+    picture = draw_figures(result, "fire_day_maps")["fire_day_maps"].axes[0].images[0].get_array()
+    assert len(np.unique(picture[:, 4:].reshape(-1, 3), axis=0)) == 10
+
+
 def test_long_names_stay_on_the_paper():
     fires, cover, scores = season(6)
     result = evaluate(cube_of(fires, cover), maps={"Mean of two deeper CNNs, trained on 2009-2018": daily(scores)})

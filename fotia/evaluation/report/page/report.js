@@ -49,6 +49,7 @@ for (const button of document.querySelectorAll("[data-save]")) button.onclick = 
 // The day's maps
 
 function resultText([outcome, rank]) {
+  if (outcome === "off the mask") return "off the scored land";
   return rank === null ? outcome : `${outcome}, best rank ${rank}%`;
 }
 

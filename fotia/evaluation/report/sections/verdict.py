@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fotia.evaluation.number_lists import number_key
 from fotia.evaluation.report.blocks import Block, Bullets, Chart, Counts, Definitions, Section, Text
 from fotia.evaluation.report.chart_style import (
     AT_RANDOM,
@@ -18,6 +19,7 @@ from fotia.evaluation.report.chart_style import (
     restyled,
     short,
 )
+from fotia.evaluation.season.bootstrap import Estimate
 from fotia.evaluation.season.results import Evaluation
 from fotia.evaluation.season.verdict import Answer
 from fotia.viewer.colours import INK, MUTED
@@ -32,7 +34,8 @@ def section(evaluation: Evaluation) -> Section:
         caption = (
             "Every forecast watches the same amount of land, so none gains by warning everywhere. Above, it picks that "
             "land anew each day. Below, it may spend more on some days and less on others. Each fire counts once. "
-            "Whiskers and bands are intervals."
+            "Whiskers and bands are each forecast's own interval, and do not tell whether a difference is clear. "
+            "A further baseline's bar is of the days that every forecast covers."
         )
         blocks.append(Chart("verdict", caption, partial(_verdict_chart, evaluation)))
     counts = {
@@ -57,7 +60,7 @@ def _terms(evaluation: Evaluation) -> dict[str, str]:
     for forecast in forecasts.values():
         if forecast.kind == "climatology":
             terms[forecast.title] = "A map of where fires began in earlier years. It is the same on every day."
-    terms["Fire and fire pixel"] = "A fire pixel is a cell that burned. A fire is a day's fire pixels that touch."
+    terms["Fire and fire pixel"] = "A fire pixel is a cell with a recorded fire. Those of a day that touch are a fire."
     terms["Interval"] = (
         "Another run of days would give other figures. The interval is the range that holds the true figure 95 times "
         "in 100, and stands in small print under it. A difference is clear only if its interval leaves out zero."
@@ -69,28 +72,46 @@ def _verdict_chart(evaluation: Evaluation) -> Figure:
     verdict = evaluation.verdict
     area = evaluation.season.settings.verdict_area
     styles = line_styles(evaluation.season)
-    figure, (day_bars, day_curves, season_bars, season_curves) = panels(6.2, 2, 2, left=0.2, gap=0.2)
+    figure, (day_bars, day_curves, season_bars, season_curves) = panels(6.8, 2, 2, left=0.2, bottom=0.8)
     rows = [
         ("day", verdict.by_day, day_bars, day_curves, f"Where: fires in each day's top {area:g}% of the land"),
         ("season", verdict.by_season, season_bars, season_curves, f"Where and when: in the season's top {area:g}%"),
     ]
-    ends = [end for _, answer, *_ in rows for end in (*answer.recall, *answer.reference_recall)]
-    longest = min(1, max(0.3, 1.1 * np.nanmax(ends)))
+    recalls = {budget: _recalls(evaluation, answer, budget) for budget, answer, *_ in rows}
+    ends = [end for own in recalls.values() for recall in own.values() for end in recall]
+    longest = min(1, max(0.3, 1.1 * np.nanmax([area / 100, *ends])))
     for budget, answer, bars, curves, title in rows:
-        _draw_bars(bars, evaluation, answer, styles)
-        bars.set(title=title, xlim=(0, longest), xlabel="Share of the fires")
+        _draw_bars(bars, evaluation, recalls[budget], styles)
+        bars.set(title=title, xlim=(0, longest), xlabel=f"Share of the fires\n{_finding(evaluation, answer)}")
         _draw_curves(curves, evaluation.verdict_curves[evaluation.verdict_curves.budget == budget], styles)
         curve_axes(curves, area, "The same, for any share", budget)
     day_curves.legend(loc="lower right", fontsize=8.5)
     return figure
 
 
-def _draw_bars(axes: Axes, evaluation: Evaluation, answer: Answer, styles: dict[str, Style]) -> None:
+def _recalls(evaluation: Evaluation, answer: Answer, budget: str) -> dict[str, Estimate]:
+    """With the best baseline, or the figure would flatter a forecast that beats only its reference."""
     verdict = evaluation.verdict
-    area = evaluation.season.settings.verdict_area
+    area = number_key(evaluation.season.settings.verdict_area)
     recalls = {verdict.leader: answer.recall}
     if verdict.reference:
         recalls[verdict.reference] = answer.reference_recall
+    if answer.best_baseline and answer.best_baseline not in recalls:
+        measure = "recall_per_fire_at_area" if budget == "day" else "recall_per_fire_at_season_area"
+        recall = evaluation.compared[answer.best_baseline][f"{measure}/{area}"]
+        if not np.isnan(recall.value):
+            recalls[answer.best_baseline] = recall
+    return recalls
+
+
+def _finding(evaluation: Evaluation, answer: Answer) -> str:
+    reference = evaluation.verdict.reference
+    rival = short(evaluation.season.titles[reference]) if reference else "picking at random"
+    return f"Against {rival}: {answer.finding}"
+
+
+def _draw_bars(axes: Axes, evaluation: Evaluation, recalls: dict[str, Estimate], styles: dict[str, Style]) -> None:
+    area = evaluation.season.settings.verdict_area
     for place, (name, (value, low, high)) in enumerate(recalls.items()):
         axes.barh(place, value, 0.42, color=styles[name]["color"])
         axes.plot([low, high], [place, place], color=INK, marker="|", linewidth=1.2)
