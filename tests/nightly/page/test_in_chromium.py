@@ -265,7 +265,7 @@ def test_a_served_page_hears_of_a_failure_and_of_newer_maps(browser, published, 
         page.wait_for_selector("#stale >> text=19:30 failed")
         page.wait_for_selector("#stale >> text=Newer maps")
         assert page.text_content("#stale details span") == HOSTILE
-        assert "Weather forecast: up to Friday" in page.inner_text("#feeds")
+        assert "Weather forecast: made on Friday" in page.inner_text("#feeds")
         server.shutdown()
     show_status(tmp_path / "empty", status, published[1])
     assert "There is no map yet" in (tmp_path / "empty" / "index.html").read_text()

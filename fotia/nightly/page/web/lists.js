@@ -105,8 +105,10 @@ function leadTable(wording) {
 
 function showFeeds(status, wording) {
   const { feeds } = wording.words;
+  // A forecast's newest day is that on which it was made.
+  const sentenceOf = (name) => (name === "forecast" ? feeds.made_on : feeds.up_to);
   const lines = Object.entries(status?.feeds ?? {}).map(([name, { newest }]) =>
-    element("li", {}, Fotia.fill(newest ? feeds.up_to : feeds.none, { input: wording.lookUp("inputs", name), day: newest && wording.longDay(newest) })),
+    element("li", {}, Fotia.fill(newest ? sentenceOf(name) : feeds.none, { input: wording.lookUp("inputs", name), day: newest && wording.longDay(newest) })),
   );
   fillSection("feeds", lines.length > 0 && feeds.heading, element("ul", {}, lines));
 }

@@ -113,6 +113,7 @@ weather:
 
 feeds:
   heading: Τα δεδομένα των χαρτών
+  made_on: "{input}: έκδοση {day}"
   up_to: "{input}: έως {day}"
   none: "{input}: δεν υπάρχουν ακόμη"
 

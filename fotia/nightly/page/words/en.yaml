@@ -117,6 +117,7 @@ weather:
 
 feeds:
   heading: The data behind the maps
+  made_on: "{input}: made on {day}"
   up_to: "{input}: up to {day}"
   none: "{input}: none yet"
 

@@ -113,6 +113,7 @@ weather:
 
 feeds:
   heading: Les données des cartes
+  made_on: "{input} : émise le {day}"
   up_to: "{input} : jusqu’au {day}"
   none: "{input} : rien pour l’instant"
 
