@@ -33,6 +33,11 @@ class Area(NamedTuple):
         north = min(north + _MARGIN_DEGREES, 90)
         return cls(_down(west - turn), _down(south), _up(east - turn), _up(north))
 
+    @property
+    def middle(self) -> float:
+        """A longitude."""
+        return (self.west + self.east) / 2
+
     def holds(self, other: "Area") -> bool:
         shift = 360 if other.west < self.west else 0
         return other.east + shift <= self.east and self.south <= other.south and other.north <= self.north

@@ -14,8 +14,10 @@ from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import exclusive, write_json
 from fotia.base.options import lists_options, with_options
 from fotia.base.ownership import require_own
+from fotia.base.progress import log
 from fotia.datacube.build.settings import BuildSettings
 from fotia.datacube.build.target_grid import target_grid
+from fotia.datacube.day_clock import DayClock
 from fotia.datacube.grid import cell_metres
 from fotia.feeds.area import Area
 from fotia.feeds.settings import FetchOptions, FetchSettings
@@ -68,7 +70,8 @@ def fetch_feeds(build: BuildSettings, settings: FetchSettings, now: datetime) ->
     grid = target_grid(build.grid)
     with exclusive(settings.folder), Session(settings.tries) as session:
         area = _area_of(settings.folder, Area.around(grid))
-        job = Job(settings, area, float(np.min(cell_metres(grid)[0])), session, now.astimezone(UTC))
+        clock = DayClock.at_longitude(area.middle) if build.utc_offset is None else DayClock(build.utc_offset)
+        job = Job(settings, area, float(np.min(cell_metres(grid)[0])), session, now.astimezone(UTC), clock)
         with explaining(NEEDS_EXTRA, ModuleNotFoundError):
             feeds = list(_feeds(job))
         if not feeds:
@@ -107,6 +110,10 @@ def _outcome(name: str, work: Callable[[], str], folder: Path) -> Outcome:
         remark = work()
     except (FotiaError, OSError) as error:
         problem = " ".join(str(error).split())
+    # A provider's client may meet an odd answer with any error, and the forecast must still be fetched.
+    except Exception as error:
+        log.exception("A fault in fotia or in a provider's client")
+        problem = f"{type(error).__name__}: {error}"
     return Outcome(name, len(_files_in(folder) - before), remark, problem)
 
 

@@ -5,6 +5,7 @@ import time
 import warnings
 from collections import Counter
 from datetime import date, timedelta
+from itertools import chain
 from pathlib import Path
 from time import sleep
 from typing import Any
@@ -37,6 +38,8 @@ _PRELIMINARY = "-preliminary"
 # The checked values replace the first ones two to three months after a month's end.
 _FINAL_AFTER = timedelta(100)
 _LONGEST_POLL_SECONDS = 60
+# The Store accepts a request, and then rejects it with these words. How many it allows changes with its load.
+_QUEUE_IS_FULL = "queued requests"
 
 
 def fetch_era5_land(job: Job, feed: Era5Land) -> str:
@@ -69,43 +72,68 @@ class _Queue:
         self._asked: dict[str, str] = json.loads(self._record.read_bytes()) if self._record.exists() else {}
 
     def work(self) -> str:
-        spans = self._spans()
-        for number, span in enumerate(spans):
-            for coming in spans[number : number + self._at_once]:
-                self._ask(coming)
-            results = self._results(span)
-            if results is None:
-                return f"{len(days_of(spans[number:])):,} days are still to come; the next run goes on with them"
-            whole = self._keep(span, results)
-            self._forget(span)
-            log.info("%s: %s, %d of %d", NAME, span, number + 1, len(spans))
-            if not whole and span.last < self._job.now.date() - _FINAL_AFTER:
-                raise FotiaError(f"The Climate Data Store's answer for {span} lacks hours or variables.")
+        lines = self._lines()
+        pause = 1.0
+        while lines := [line for line in lines if line]:
+            self._fill_queue(lines)
+            # Each line is looked at, so that tonight's new request holds back no month that is ready.
+            if any(self._advance(line) for line in lines):
+                pause = 1.0
+                continue
+            lacking = f"{len(days_of(chain(*lines))):,} days are still to come"
+            if time.monotonic() + pause > self._deadline:
+                return f"{lacking}; the next run goes on with them"
+            if pause == 1:
+                log.info("%s: %s; waiting in the Climate Data Store's queue", NAME, lacking)
+            sleep(pause)
+            pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
         return ""
 
-    def _spans(self) -> list[Span]:
-        """In an order that never leaves a gap between the files: onward, then back, then final for preliminary."""
+    def _lines(self) -> list[list[Span]]:
+        """Onward, back, and final for preliminary. Each is taken in its order, so the files never have a gap."""
         end = self._job.session.patiently(lambda: self._client.get_collection(_DATASET).end_datetime)
         today = self._job.now.date()
         # The newest day lacks its last hours.
         last = min(end.date() if end else today, today) - timedelta(1)
         files = files_in(self._job.folder(NAME), "*.grib")
         held = days_of(files.values())
-        asked = [span for name in self._asked if (span := Span.of(name))]
         wanted = set(Span(self._job.first_day, last).days) - held
-        spans = by_month(wanted - days_of(asked)) + [span for span in asked if wanted.intersection(span.days)]
-        onward = sorted(span for span in spans if held and span.last > max(held))
+        asked = [span for name in self._asked if (span := Span.of(name)) and wanted.intersection(span.days)]
+        spans = by_month(wanted - days_of(asked)) + asked
+        newest = max(held or days_of(asked), default=last)
+        onward = sorted(span for span in spans if span.last > newest)
         back = sorted(set(spans) - set(onward), reverse=True)
         preliminary = days_of(span for path, span in files.items() if _PRELIMINARY in path.name)
-        return onward + back + [span for span in by_month(preliminary) if self._is_final(span)]
+        return [onward, back, [span for span in by_month(preliminary) if self._is_final(span)]]
+
+    def _fill_queue(self, lines: list[list[Span]]) -> None:
+        spans = list(chain(*lines))
+        unasked = [span for span in spans if str(span) not in self._asked]
+        room = self._at_once - (len(spans) - len(unasked))
+        # Later months may fill the queue, and they can be kept only after the first.
+        least = 0 if any(str(line[0]) in self._asked for line in lines) else 1
+        for span in unasked[: max(room, least)]:
+            self._ask(span)
+
+    def _advance(self, line: list[Span]) -> bool:
+        """Keep the line's first span, and take it off, if the Store has made it."""
+        span = line[0]
+        results = self._results(span) if str(span) in self._asked else None
+        if results is None:
+            return False
+        whole = self._keep(span, results)
+        self._forget(span)
+        log.info("%s: %s", NAME, span)
+        if not whole and span.last < self._job.now.date() - _FINAL_AFTER:
+            raise FotiaError(f"The Climate Data Store's answer for {span} lacks hours or variables.")
+        del line[0]
+        return True
 
     def _is_final(self, span: Span) -> bool:
         month_end = span.last.replace(day=1) + timedelta(31)
         return month_end + _FINAL_AFTER <= self._job.now.date()
 
     def _ask(self, span: Span) -> None:
-        if str(span) in self._asked:
-            return
         west, south, east, north = self._job.area
         request = {
             "variable": self._variables,
@@ -126,24 +154,18 @@ class _Queue:
         write_json(self._record, self._asked)
 
     def _results(self, span: Span) -> Any:
-        """None if the time is up first."""
-        pause = 1.0
-        while True:
-            try:
-                results = self._job.session.patiently(lambda: self._poll(span))
-            except (ProcessingFailedError, requests.HTTPError) as error:
-                if _is_busy(error):
-                    raise
-                self._forget(span)
-                if not (isinstance(error, requests.HTTPError) and is_absent(error)):
-                    raise FotiaError(f"The Climate Data Store did not make {span}: {error}") from error
-                # The Store forgets a request after some days.
-                self._ask(span)
-                results = None
-            if results is not None or time.monotonic() + pause > self._deadline:
-                return results
-            sleep(pause)
-            pause = min(1.5 * pause, _LONGEST_POLL_SECONDS)
+        """None if they are not ready, or if the span must be asked for again."""
+        try:
+            return self._job.session.patiently(lambda: self._poll(span))
+        except (ProcessingFailedError, requests.HTTPError) as error:
+            if _is_busy(error):
+                raise
+            self._forget(span)
+            # The Store forgets a request after some days.
+            is_forgotten = isinstance(error, requests.HTTPError) and is_absent(error)
+            if is_forgotten or _QUEUE_IS_FULL in str(error):
+                return None
+            raise FotiaError(f"The Climate Data Store did not make {span}: {error}") from error
 
     def _poll(self, span: Span) -> Any:
         remote = self._client.get_remote(self._asked[str(span)])

@@ -5,8 +5,8 @@ import os
 from datetime import date, timedelta
 from functools import partial
 
+from fotia.base.derived_files import write_if_changed
 from fotia.base.errors import FotiaError
-from fotia.base.files import write_text
 from fotia.base.progress import progress
 from fotia.feeds.job import Job
 from fotia.feeds.settings import Firms
@@ -19,6 +19,9 @@ KEY_VARIABLE = "FIRMS_MAP_KEY"
 _DAYS_A_REQUEST = 5
 # Rows appear about three hours after the overpass.
 _LATENCY = timedelta(hours=6)
+# Some come later, so every run asks again for the days since.
+_SETTLING = timedelta(2)
+_RECENT = "-recent"
 # A key may make 5,000 transactions in this time.
 _LIMIT_SECONDS = 600
 
@@ -35,21 +38,39 @@ def fetch_firms(job: Job, feed: Firms) -> str:
         sources = [source for source in (f"{feed.satellite}_SP", f"{feed.satellite}_NRT") if source in offered]
         if not sources:
             raise FotiaError(f"FIRMS no longer offers {feed.satellite}. It has {', '.join(offered)}.")
-        wanted = set(Span(job.first_day, (job.now - _LATENCY).date() - timedelta(1)).days)
+        wanted = set(Span(job.first_day, _last_day(job)).days)
+        recent = {day for day in wanted if day >= job.now.date() - _SETTLING}
         for source in sources:
-            held = days_of(files_in(job.folder(NAME), f"{source}_*.csv").values())
-            days = wanted.intersection(offered[source].days)
-            for span in progress(by_month(days - held)[::-1], source):
+            folder = job.folder(NAME)
+            unsettled = set(folder.glob(f"{source}_*{_RECENT}.csv"))
+            files = files_in(folder, f"{source}_*.csv")
+            held = days_of(span for path, span in files.items() if path not in unsettled)
+            days = wanted.intersection(_span_of(offered[source]).days)
+            paths = {span: folder / f"{source}_{span}.csv" for span in by_month(days - held - recent)[::-1]}
+            paths |= {span: folder / f"{source}_{span}{_RECENT}.csv" for span in by_month((days - held) & recent)}
+            for span, path in progress(paths.items(), source):
                 rows = _detections(job, f"{feed.url}/api/area/csv/{key}/{source}", span)
-                write_text(job.folder(NAME) / f"{source}_{span}.csv", "\n".join(rows) + "\n")
+                with write_if_changed(path) as scratch:
+                    scratch.write_text("\n".join(rows) + "\n", encoding="utf-8")
+            for path in unsettled - set(paths.values()):
+                path.unlink()
             wanted -= days | held
     return ""
 
 
-def _availability(job: Job, url: str) -> dict[str, Span]:
+def _last_day(job: Job) -> date:
+    """The UTC day in which the region's last whole day ended. West of Greenwich that may be today."""
+    unfinished = job.clock.day_of(job.now - _LATENCY)
+    return (job.clock.start_of(unfinished) - timedelta(minutes=1)).date()
+
+
+def _availability(job: Job, url: str) -> dict[str, dict[str, str]]:
     lines = job.session.patiently(partial(_table, job, url, "data_id"))
-    rows = csv.DictReader(lines)
-    return {row["data_id"]: Span(*map(date.fromisoformat, (row["min_date"], row["max_date"]))) for row in rows}
+    return {row["data_id"]: row for row in csv.DictReader(lines)}
+
+
+def _span_of(offer: dict[str, str]) -> Span:
+    return Span(date.fromisoformat(offer["min_date"]), date.fromisoformat(offer["max_date"]))
 
 
 def _detections(job: Job, url: str, span: Span) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
+from fotia.datacube.day_clock import DayClock
 from fotia.feeds.area import Area
 from fotia.feeds.settings import FetchSettings
 from fotia.feeds.transfer import Session
@@ -17,6 +18,7 @@ class Job:
     session: Session
     # In UTC.
     now: datetime
+    clock: DayClock
 
     @property
     def first_day(self) -> date:

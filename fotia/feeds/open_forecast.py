@@ -3,9 +3,10 @@
 import io
 import re
 import shutil
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import requests
@@ -42,8 +43,9 @@ def fetch_forecast(job: Job, feed: OpenForecast, reanalysis_end: date | None) ->
     bridged = {start.date() for start in held_runs(job)}
     lost = []
     for day in Span(max(first, newest.date() - _LONGEST_BRIDGE), newest.date() - timedelta(1)).days:
-        start = datetime.combine(day, time(), UTC)
-        if day not in bridged and not _fetch_run(job, feed, start, steps_of(feed.model, _BRIDGE_HOURS)):
+        starts = (datetime.combine(day, time(hour), UTC) for hour in (0, 12))
+        steps = steps_of(feed.model, _BRIDGE_HOURS)
+        if day not in bridged and not any(_fetch_run(job, feed, start, steps) for start in starts):
             lost.append(str(day))
     _prune(job, reanalysis_end)
     return f"no mirror has the run of {', '.join(lost)}" if lost else ""
@@ -114,8 +116,8 @@ def _fetch_step(job: Job, client: Client, start: datetime, step: int, folder: Pa
     part = folder / "arriving"
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        # The client prints its licence terms, which the manual gives.
-        with redirect_stdout(io.StringIO()):
+        # The client prints its licence terms, which the manual gives, and a bar of its own even into a log.
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             client.retrieve(request, str(part))
     # A short file fails an assertion, and a cut index the JSON parser.
     except (AssertionError, ValueError) as error:
@@ -128,15 +130,17 @@ def _fetch_step(job: Job, client: Client, start: datetime, step: int, folder: Pa
 
 
 def _prune(job: Job, reanalysis_end: date | None) -> None:
-    """An older run keeps only its first hours, until the reanalysis has those too."""
+    """An older run keeps only the hours that no later one has, until the reanalysis has those too."""
     runs = held_runs(job)
     newest = max(runs)
-    for start, folder in runs.items():
-        if start == newest:
-            continue
-        is_replaced = reanalysis_end is not None and start.date() + timedelta(2) < reanalysis_end
+    for start, following in pairwise(sorted(runs)):
+        folder = runs[start]
+        kept = max(timedelta(hours=_BRIDGE_HOURS), following - start)
+        # Without a reanalysis, runs would pile up for ever. By then the cube has their days.
+        needless_before = reanalysis_end or newest.date() - _LONGEST_BRIDGE
+        is_replaced = (start + kept).date() + timedelta(1) < needless_before
         for path in folder.glob(_STEP_FILES):
-            if is_replaced or int(path.stem) > _BRIDGE_HOURS:
+            if is_replaced or timedelta(hours=int(path.stem)) > kept:
                 path.unlink()
         if not any(folder.iterdir()):
             folder.rmdir()

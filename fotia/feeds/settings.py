@@ -22,7 +22,7 @@ class OpenForecast(Settings):
     model: Literal["ifs", "aifs-single"] = Field("ifs", description="ECMWF's physical model, or its learned one.")
     days: int = Field(10, ge=1, le=13, description="Whole days after today.")
     mirrors: Annotated[list[Mirror], OneOrMany] = Field(
-        ["ecmwf", "aws"], min_length=1, description="Tried in turn. ECMWF's own keeps only the last few days."
+        ["ecmwf", "aws", "google"], min_length=1, description="Tried in turn. ECMWF's own keeps only the last few days."
     )
 
 

@@ -103,8 +103,8 @@ def hiding(key: str) -> Iterator[None]:
         logger.addFilter(without_key)
     try:
         yield
-    except (OSError, ValueError, RuntimeError) as error:
-        raise FotiaError(str(error).replace(key, "<key>")) from None
+    except Exception as error:
+        raise FotiaError((str(error) or repr(error)).replace(key, "<key>")) from None
     finally:
         for logger in loggers:
             logger.removeFilter(without_key)
@@ -113,8 +113,6 @@ def hiding(key: str) -> Iterator[None]:
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, requests.HTTPError):
         return error.response is not None and error.response.status_code in _PASSING_STATUSES
-    if isinstance(error, requests.exceptions.SSLError):
-        return False
     cut = requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError
     return isinstance(error, (*cut, urllib3.exceptions.HTTPError, BrokenTransfer, OverLimit))
 

@@ -27,6 +27,10 @@ _MORNING = timedelta(hours=9)
 IssueKind = Literal["model", "fwi"]
 
 
+class DamagedRecord(FotiaError):
+    """An issue's record does not open."""
+
+
 class Issue(Settings):
     """One set of products for one day."""
 
@@ -72,7 +76,11 @@ class Archive:
         require_own(folder, _other_work)
         # Each day's issues, oldest first.
         self.issues: dict[date, list[Issue]] = {}
-        for issue in sorted(map(Issue.load, folder.glob(f"issues/*/[0-9]*/{RECORD_FILE}")), key=lambda i: i.number):
+        try:
+            stored = [Issue.load(path) for path in folder.glob(f"issues/*/[0-9]*/{RECORD_FILE}")]
+        except FotiaError as error:
+            raise DamagedRecord(str(error)) from error
+        for issue in sorted(stored, key=lambda issue: issue.number):
             if issue.rehearsal != rehearsal:
                 kind = "rehearsals" if issue.rehearsal else "real issues"
                 raise FotiaError(f"{folder} holds {kind}, and the two are never mixed. Choose another folder.")

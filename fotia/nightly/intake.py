@@ -24,16 +24,20 @@ _MASK_KEYS = ("land_cover", "mask", "region")
 def take_in(cube: Path, sources: BuildSettings, fwi: FwiSettings | None, failures: Failures) -> None:
     """Build the cube if there is none. Where that or the append fails, the weather alone is still taken in."""
     if not cube.exists():
-        with failures.noted():
-            log.info("%s", build_cube(sources, cube, fwi))
-            return
-        with failures.noted():
-            log.info("%s", build_cube(_weather_and_mask(sources), cube, fwi))
+        _build(cube, sources, fwi, failures)
         return
     _append_inputs(cube, sources, fwi, failures)
     if sources.fires or sources.classes:
         with failures.noted():
             log.info("%s", append_cube(sources, cube, fwi, only="outcomes"))
+
+
+def _build(cube: Path, sources: BuildSettings, fwi: FwiSettings | None, failures: Failures) -> None:
+    with failures.noted():
+        log.info("%s", build_cube(sources, cube, fwi))
+        return
+    with failures.noted():
+        log.info("%s", build_cube(_weather_and_mask(sources), cube, fwi))
 
 
 def _append_inputs(cube: Path, sources: BuildSettings, fwi: FwiSettings | None, failures: Failures) -> None:
@@ -63,14 +67,15 @@ def has_all_history(cube: Path, feeds: FetchSettings, today: date) -> bool:
 
 
 def take_in_history(
-    cube: Path, sources: BuildSettings, fwi: FwiSettings | None, feeds: FetchSettings, today: date
+    cube: Path, sources: BuildSettings, fwi: FwiSettings | None, feeds: FetchSettings, today: date, failures: Failures
 ) -> None:
     """Days cannot be added before a cube's first, so earlier weather means a new cube. The old one is kept."""
     earliest = min(reanalysis_days(feeds.folder), default=None)
     if earliest is None or sources.days or not cube.exists():
         return
     first = _first_day(cube)
-    is_worth_it = earliest <= feeds.first_day(today) or today - first < _SPUN_UP
+    is_young = today - first < _SPUN_UP
+    is_worth_it = earliest <= feeds.first_day(today) or is_young
     if first <= earliest + _SLACK or not is_worth_it:
         return
     aside = cube.with_stem(f"{cube.stem}-from-{first}")
@@ -80,7 +85,11 @@ def take_in_history(
     )
     cube.rename(aside)
     try:
-        log.info("%s", build_cube(sources, cube, fwi))
+        # A young cube's FWI needs the earlier weather, even while another feed is missing.
+        if is_young:
+            _build(cube, sources, fwi, failures)
+        else:
+            log.info("%s", build_cube(sources, cube, fwi))
     finally:
         if not cube.exists():
             aside.rename(cube)

@@ -1,5 +1,6 @@
 """Issuing one day's products, unless the same are already out."""
 
+import math
 from datetime import date, timedelta
 
 import numpy as np
@@ -21,6 +22,8 @@ from fotia.nightly.products import stamped, with_change, write_products
 from fotia.nightly.region import Region
 from fotia.nightly.settings import NightlySettings
 
+# Long runs start every 12 hours and take up to nine to come out. In Sydney, the evening's newest is of yesterday.
+_NEWEST_RUN_AGE = timedelta(hours=21)
 _UNSETTLED = "The FWI is likely too low: its codes started from spring values in the dry season, within 60 days."
 
 
@@ -71,11 +74,15 @@ class Issuer:
         """What the products must say of the day's weather. Raises MissingInput if its forecast is too old to use."""
         unsettled = [_UNSETTLED] if day in self._conditions.unsettled_days else []
         run = self._weather[day].forecast_at if day in self._weather else None
-        made = run.astimezone(self._clock.now.tzinfo).date() if run else None
         eve = self._clock.first_coming - timedelta(1)
-        if made is None or made >= eve or day <= eve:
+        if run is None or day <= eve:
             return unsettled
-        if (eve - made).days > self._settings.forecast_max_age:
+        made = run.astimezone(self._clock.now.tzinfo).date()
+        days_overdue = math.ceil((self._clock.now - run - _NEWEST_RUN_AGE) / timedelta(1))
+        age = min((eve - made).days, days_overdue)
+        if age <= 0:
+            return unsettled
+        if age > self._settings.forecast_max_age:
             raise MissingInput(
                 f"The forecast that the cube has for {day} is from {made}, and `nightly.forecast_max_age` allows "
                 f"none from before {eve - timedelta(self._settings.forecast_max_age)}. Has tonight's arrived?"

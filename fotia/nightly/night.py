@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
+from fotia.base.derived_files import write_if_changed
 from fotia.base.errors import FotiaError, explaining
 from fotia.base.files import exclusive, write_json
 from fotia.base.options import lists_options, with_options
@@ -26,7 +27,7 @@ from fotia.feeds.settings import FetchSettings
 from fotia.forecast.mapping import open_for
 from fotia.forecast.model import Model, load_model
 from fotia.forecast.settings import EngineOptions, EngineSettings, TrainSettings
-from fotia.nightly.archive import STATUS_FILE, Archive, Issue
+from fotia.nightly.archive import STATUS_FILE, Archive, DamagedRecord, Issue
 from fotia.nightly.clock import Clock
 from fotia.nightly.danger import ModelDanger
 from fotia.nightly.intake import has_all_history, take_in, take_in_history
@@ -91,7 +92,7 @@ def run_nightly(
     if clock.rehearsal:
         out = out.parent / f"{out.name}-rehearsal"
     with exclusive(out):
-        night = _Night(Path(cube), model, profile, Archive(out, clock.rehearsal), settings, engine, clock)
+        night = _Night(Path(cube), model, profile, _archive_in(out, settings, clock), settings, engine, clock)
         night.update_cube(sources, fwi, feeds)
         night.issue_and_publish(has_sources=sources is not None)
         night.report(sources)
@@ -101,6 +102,20 @@ def run_nightly(
             night.issue_and_publish(has_sources=sources is not None)
             night.report(sources)
     return night.outcome()
+
+
+def _archive_in(out: Path, settings: NightlySettings, clock: Clock) -> Archive:
+    try:
+        return Archive(out, clock.rehearsal)
+    except DamagedRecord as error:
+        _publish_status(out, status_of([str(error)], False, {}, clock), settings)
+        raise
+
+
+def _publish_status(out: Path, status: dict[str, Any], settings: NightlySettings) -> None:
+    with write_if_changed(out / STATUS_FILE) as scratch:
+        write_json(scratch, status)
+    show_status(out, status, settings)
 
 
 @dataclass
@@ -125,7 +140,7 @@ class _Night:
                     self.failures.add(problem)
         if feeds:
             with self.failures.noted(), exclusive(self.cube):
-                take_in_history(self.cube, sources, fwi, feeds, self.clock.now.date())
+                take_in_history(self.cube, sources, fwi, feeds, self.clock.now.date(), self.failures)
         take_in(self.cube, sources, fwi, self.failures)
 
     def issue_and_publish(self, has_sources: bool) -> None:
@@ -174,8 +189,7 @@ class _Night:
         has_product = self.clock.first_coming in self.issues
         status = status_of(self.failures.causes, has_product, newest, self.clock)
         with self.failures.noted():
-            write_json(self.archive.folder / STATUS_FILE, status)
-            show_status(self.archive.folder, status, self.settings)
+            _publish_status(self.archive.folder, status, self.settings)
 
     def outcome(self) -> pd.DataFrame:
         rows = [

@@ -26,29 +26,38 @@ class Outlook:
         self._failures = failures
         self._issuer = Issuer(cube, region, archive, settings, clock)
         self._fwi = FwiDanger(cube)
+        self._model: Danger | None = None
 
     def issue(self, model: Danger | None, has_sources: bool) -> Iterator[tuple[Issue, bool]]:
         """The coming days, then those that were missed. Only the first must have weather."""
         self._require_weather(has_sources)
-        yield self._issue_day(self._first, model)
+        self._model = model
+        yield self._issue_day(self._first)
         for day in self._other_days():
             try:
-                yield self._issue_day(day, model)
+                yield self._issue_day(day)
             except MissingInput as error:
                 log.warning("No map for %s. %s", day, error)
 
-    def _issue_day(self, day: date, model: Danger | None) -> tuple[Issue, bool]:
+    def _issue_day(self, day: date) -> tuple[Issue, bool]:
         # A forecast that is too old for the model is too old for the FWI.
         self._issuer.doubts(day)
-        if model:
-            with self._failures.noted():
-                try:
-                    return self._issuer.issue(day, model)
-                except MissingInput as error:
-                    if day == self._first:
-                        raise
-                    log.warning("The model cannot map %s. %s", day, error)
-        return self._issuer.issue(day, self._fwi)
+        return self._by_model(day) or self._issuer.issue(day, self._fwi)
+
+    def _by_model(self, day: date) -> tuple[Issue, bool] | None:
+        if self._model is None:
+            return None
+        with self._failures.noted():
+            try:
+                return self._issuer.issue(day, self._model)
+            except MissingInput as error:
+                if day == self._first:
+                    raise
+                log.warning("The model cannot map %s. %s", day, error)
+                return None
+        # Each further day would fail in the same way.
+        self._model = None
+        return None
 
     def _require_weather(self, has_sources: bool) -> None:
         days = self._cube.days

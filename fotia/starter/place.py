@@ -40,7 +40,7 @@ class Place:
 
     @classmethod
     def within(cls, west: float, south: float, east: float, north: float) -> "Place":
-        return cls(shapely.box(west, south, west + (east - west) % 360, north))
+        return cls(shapely.box(west, south, west + ((east - west) % 360 or 360), north))
 
     @classmethod
     def of_polygons(cls, polygons: gpd.GeoSeries) -> "Place":

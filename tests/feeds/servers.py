@@ -12,6 +12,7 @@ from tests.feeds import synthetic_earth
 
 CDS_KEY = "made-up-cds-key"
 FIRMS_KEY = "0123madeupfirmskey"
+QUEUE_IS_FULL = "Number queued requests for this dataset is temporarily limited."
 CDS_NAMES = {
     "2m_temperature": "2t",
     "2m_dewpoint_temperature": "2d",
@@ -42,9 +43,13 @@ class Providers:
         self.sea_tiles = set()
         self.reanalysis_delay = timedelta(5)
         self.forecast_delay = timedelta(hours=8)
+        self.firms_delay = timedelta(hours=3)
         # How often a request is looked at before it is ready, and why it fails if it does.
         self.queue_polls = 0
         self.job_failure = None
+        # How long a request waits, and how many may wait before more are rejected.
+        self.queue_time = timedelta(0)
+        self.queue_limit = 200
         self.faults = []
         self.requests = []
         self.sent_bytes = 0
@@ -115,13 +120,17 @@ class Providers:
         if path == "retrieve/v1/processes/reanalysis-era5-land":
             return 200, {"id": "reanalysis-era5-land"}
         if path.endswith("/execution"):
-            self.jobs.append({"request": json.loads(body)["inputs"], "polls": 0})
+            is_full = sum(map(self._is_waiting, self.jobs)) >= self.queue_limit
+            job = {"polls": 0, "ready": self.now + self.queue_time, "rejected": is_full}
+            self.jobs.append(job | {"request": json.loads(body)["inputs"]})
             return 201, {"links": [{"rel": "monitor", "href": f"{api}/jobs/{len(self.jobs) - 1}"}]}
         number = int(path.split("/")[3])
         job = self.jobs[number]
         if job.get("expired"):
             return 404, {"title": "job not found"}
         if path.endswith("/results"):
+            if job["rejected"]:
+                return 400, {"title": "The job has been rejected", "traceback": QUEUE_IS_FULL}
             if self.job_failure:
                 return 400, {"title": "The job has failed", "traceback": self.job_failure}
             job["file"] = self._reanalysis(job["request"])
@@ -133,8 +142,13 @@ class Providers:
             return 200, {"asset": {"value": asset}}
         job["polls"] += 1
         ended = "failed" if self.job_failure else "successful"
-        status = ended if job["polls"] > self.queue_polls else "accepted"
+        status = "accepted" if self._is_waiting(job) else ended
+        if job["rejected"]:
+            status = "rejected"
         return 200, {"status": status, "links": [{"rel": "self", "href": f"{api}/jobs/{number}"}]}
+
+    def _is_waiting(self, job):
+        return not job["rejected"] and (job["polls"] <= self.queue_polls or self.now < job["ready"])
 
     def _reanalysis(self, request):
         month = f"{request['year']}-{request['month']}"
@@ -178,8 +192,10 @@ class Providers:
         if not 1 <= int(rest[1]) <= 5:
             return 400, b"Invalid day range. Expects [1..5]."
         days = [date.fromisoformat(rest[2]) + timedelta(later) for later in range(int(rest[1]))]
+        seen_until = self.now.replace(tzinfo=None) - self.firms_delay
         days = [day for day in days if offered[source][0] <= day <= offered[source][1]]
         rows = [row for day in days for row in synthetic_earth.detections(day, *self.land)]
+        rows = [row for row in rows if datetime.strptime(row.split(",", 5)[5][:15], "%Y-%m-%d,%H%M") <= seen_until]
         rows = [row for row in rows if west <= float(row.split(",")[1]) <= east]
         if source.endswith("_SP"):
             lines = [f"{synthetic_earth.FIRMS_HEADER},type", *(f"{row.replace('2.0NRT', '2')},0" for row in rows)]

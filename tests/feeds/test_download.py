@@ -54,6 +54,31 @@ def test_a_request_keeps_its_place_in_the_queue_and_the_queue_is_not_flooded(fet
     assert len(servers.jobs) == 2 and held("era5-land/*") == ["2026-08-01..2026-08-02-preliminary.grib"]
 
 
+def test_a_queue_that_takes_hours_still_yields_the_history_night_by_night(fetch, servers, held):
+    servers.queue_time = timedelta(hours=5)
+    for _ in range(3):
+        assert not fetch(era5_land={"at_once": 2}, minutes=0)["era5-land"].problem
+        servers.now += timedelta(1)
+    assert [name[5:22] for name in held("era5-land/*")] == [
+        "07-31..2026-07-31",
+        "08-01..2026-08-02",
+        "08-03..2026-08-03",
+    ]
+
+
+def test_a_request_that_finds_the_queue_full_is_made_again(fetch, servers, held):
+    servers.queue_limit = 1
+    servers.queue_polls = 2
+    assert fetch(era5_land={})["era5-land"][1:] == (2, "", "")
+    assert [job["rejected"] for job in servers.jobs] == [False, True, False]
+
+
+def test_a_clients_own_fault_stops_no_other_feed(fetch, servers):
+    servers.faults = [Fault("execution", status=201, body={"links": []})]
+    outcomes = fetch(era5_land={}, firms={})
+    assert "link not found" in outcomes["era5-land"].problem and not outcomes["firms"].problem
+
+
 def test_a_request_that_the_store_has_forgotten_is_made_again(fetch, servers, held):
     servers.queue_polls = 5
     fetch(era5_land={}, since="2026-08-02", minutes=0)
@@ -65,7 +90,7 @@ def test_a_request_that_the_store_has_forgotten_is_made_again(fetch, servers, he
 def test_a_failed_request_is_reported_and_stops_no_other_feed(fetch, servers, held):
     servers.job_failure = "MARS is down"
     outcomes = fetch(era5_land={}, firms={})
-    assert "MARS is down" in outcomes["era5-land"].problem and outcomes["firms"].new_files == 2
+    assert "MARS is down" in outcomes["era5-land"].problem and outcomes["firms"].new_files == 3
     servers.job_failure = None
     assert fetch(era5_land={})["era5-land"].new_files == 2
 
@@ -134,6 +159,19 @@ def test_a_late_run_gives_way_to_the_one_before_and_old_runs_are_pruned(fetch, s
     assert (held("forecast/*")[0], held("forecast/*")[-1]) == ("2026-08-04T00", "2026-08-12T00")
 
 
+def test_lost_runs_leave_no_gap_and_runs_do_not_pile_up_without_a_reanalysis(fetch, servers, held, capfd, monkeypatch):
+    monkeypatch.setattr("fotia.feeds.open_forecast._USUAL_BRIDGE", timedelta(1))
+    servers.faults = [Fault("/20260807/00z|/20260809/", times=99, status=404)]
+    fetch(forecast=SHORT)
+    servers.now += timedelta(2)
+    assert fetch(forecast=SHORT)["forecast"].remark == "no mirror has the run of 2026-08-09"
+    assert held("forecast/*") == ["2026-08-07T12", "2026-08-08T00", "2026-08-10T00"]
+    assert held("forecast/*08T00/*")[-1] == "048.grib2"
+    servers.now += timedelta(33)
+    fetch(forecast=SHORT)
+    assert "2026-08-08T00" not in held("forecast/*") and "\r" not in capfd.readouterr().err
+
+
 def test_a_run_appears_whole_with_only_the_wanted_fields(fetch, servers, held, tmp_path):
     import eccodes
 
@@ -151,14 +189,34 @@ def test_a_run_appears_whole_with_only_the_wanted_fields(fetch, servers, held, t
 def test_the_archives_fires_follow_the_near_real_time_ones(fetch, servers, held, tmp_path):
     fetch(firms={}, since="2026-04-29")
     assert held("firms/*SP*") == ["VIIRS_NOAA20_SP_2026-04-29..2026-04-30.csv"]
-    assert held("firms/*NRT*")[-1] == "VIIRS_NOAA20_NRT_2026-08-01..2026-08-07.csv"
+    assert held("firms/*NRT*")[-2] == "VIIRS_NOAA20_NRT_2026-08-01..2026-08-05.csv"
     may = pd.read_csv(tmp_path / "downloads/firms/VIIRS_NOAA20_NRT_2026-05-01..2026-05-31.csv")
     days = [date(2026, 5, day) for day in range(1, 32)]
     longitudes = [float(row.split(",")[1]) for day in days for row in synthetic_earth.detections(day, *servers.land)]
     assert may.longitude.tolist() == [longitude for longitude in longitudes if 22.5 <= longitude <= 23.5]
     servers.now += timedelta(25)
-    assert fetch(firms={}, since="2026-04-29")["firms"].new_files == 3
+    assert fetch(firms={}, since="2026-04-29")["firms"].new_files == 4
     assert held("firms/*SP*")[-1] == "VIIRS_NOAA20_SP_2026-05-01..2026-05-31.csv"
+
+
+def test_late_detections_are_not_lost(fetch, servers, held, tmp_path):
+    servers.firms_delay = timedelta(hours=40)
+    for _ in range(4):
+        fetch([22, 37, 24, 39], firms={}, since="2026-08-06")
+        servers.now += timedelta(1)
+    days = pd.concat(map(pd.read_csv, tmp_path.glob("downloads/firms/*.csv"))).acq_date.value_counts().to_dict()
+    seen = {
+        f"2026-08-0{day}": list(synthetic_earth.detections(date(2026, 8, day), *servers.land)) for day in (6, 7, 8, 9)
+    }
+    assert days == {day: len(rows) for day, rows in seen.items() if rows} and "2026-08-07" in days
+    assert held("firms/*recent*") == ["VIIRS_NOAA20_NRT_2026-08-09..2026-08-10-recent.csv"]
+
+
+@pytest.mark.parametrize(("west", "hour", "last"), [(-121, 26, "08-08"), (23, 16, "08-07"), (175, 5, "08-07")])
+def test_an_evenings_fires_reach_the_end_of_the_regions_yesterday(west, hour, last, fetch, servers, held):
+    servers.now = servers.now.replace(hour=0) + timedelta(hours=hour)
+    fetch([west, 38, west + 0.2, 38.2], firms={}, since="2026-08-05")
+    assert held("firms/*")[-1].endswith(f"{last}-recent.csv")
 
 
 def test_no_key_reaches_a_message_a_log_or_a_file(fetch, servers, monkeypatch, caplog, tmp_path):

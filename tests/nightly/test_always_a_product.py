@@ -87,6 +87,13 @@ def test_a_first_night_that_fails_says_so_and_leaves_the_folder_usable(project, 
     assert night(project, EVE, days_ahead=1).written.all()
 
 
+def test_a_damaged_record_is_told_to_the_pages_readers(project):
+    (project / "products/issues/2025-07-16/1/issue.json").write_text("{")
+    with pytest.raises(FotiaError, match="issue.json is damaged"):
+        night(project, EVE)
+    assert status_of(project)["outcome"] == "failed" and "damaged" in (project / "products/page/status.js").read_text()
+
+
 def test_the_products_carry_the_cubes_weather_in_plain_units(issued):
     issue, product = latest(issued, TOMORROW)
     cube = Stack(issued / "cube.zarr")

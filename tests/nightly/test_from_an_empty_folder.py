@@ -76,7 +76,7 @@ def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monke
 
     # By night: what goes wrong, and how the night ends.
     faults = {
-        0: (setting(queue_polls=10**6), "ok"),
+        0: (setting(queue_polls=10**6), "degraded"),
         1: (break_down("/firms/"), "degraded"),
         5: (break_down("grib2 bytes", times=3, cut=True), "ok"),
         7: (setting(job_failure="MARS is down"), "degraded"),
@@ -92,12 +92,15 @@ def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monke
     for night in range(30):
         spoil, outcome = faults.get(night, (lambda: None, "ok"))
         spoil()
+        monkeypatch.setenv("FIRMS_MAP_KEY", FIRMS_KEY if night else "")
         if night == 0:
-            assert "still to come" in run("fetch")
+            assert "no key for FIRMS" in run("fetch", fails=True)
         if night not in missed:
             run("nightly", fails=outcome != "ok")
             assert status_of(tmp_path)["outcome"] == outcome, night
             kept = snapshot(tmp_path / "products" / "issues") | kept
+        if night == 1:
+            assert Stack("cube.zarr").days[0] == date(2026, 12, 12)
         vars(servers).update(faults=[], queue_polls=0, job_failure=None, forecast_delay=timedelta(hours=8))
         servers.now += timedelta(1)
 

@@ -22,6 +22,7 @@ from fotia.forecast.model import load_model
 from fotia.nightly import products
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.clock import Clock
+from fotia.nightly.night import run_nightly
 from fotia.nightly.settings import NightlySettings
 from fotia.project import load_project
 from tests.nightly.nights import EVE, HOSTILE, night, skip_slow_products, status_of
@@ -103,7 +104,7 @@ def test_the_districts_against_a_spatial_join(issued, issue):
     assert outlines.set_index("district").geometry["South Plain"].bounds == pytest.approx((23.03, 37.8, 23.26, 38.1))
 
 
-def test_a_late_satellite_product_is_carried_forward_and_said_so_up_to_its_age(project, providers):
+def test_a_late_satellite_product_is_carried_forward_and_said_so_up_to_its_age(project, providers, caplog):
     for later in range(1, 5):
         providers.write_forecast(project / "downloads", EVE + timedelta(later))
     folder = night(project, EVE + timedelta(3), days_ahead=1, catch_up_days=0).folder[0]
@@ -111,6 +112,7 @@ def test_a_late_satellite_product_is_carried_forward_and_said_so_up_to_its_age(p
     assert said in xr.load_dataset(folder / "map.nc").notes and said in (project / "products/index.html").read_text()
     with pytest.raises(FotiaError, match="no value of lst_day for 2025-07-19 or the 3 days before"):
         night(project, EVE + timedelta(4))
+    assert caplog.text.count("cannot map") == 0 and len(status_of(project)["causes"]) == 1
 
 
 def test_an_old_forecast_is_said_so_up_to_its_age(project, providers):
@@ -127,6 +129,16 @@ def test_an_old_forecast_is_said_so_up_to_its_age(project, providers):
     assert said in night(project, EVE + timedelta(1)).notes[0]
     providers.write_forecast(project / "downloads", EVE + timedelta(1))
     assert "old forecast" not in night(project, EVE + timedelta(1)).notes.sum()
+
+
+def test_the_newest_run_is_not_old_where_it_starts_before_midnight(project):
+    # The run of 00 UTC is of the 14th here, and the next comes out at about 19:00.
+    project = load_project(project / "fotia.yaml")
+    notes = [
+        run_nightly(project.cube, None, project.nightly, now=now, timezone="Atlantic/Cape_Verde").notes[0]
+        for now in ("2025-07-15T18:30", "2025-07-15T22:00")
+    ]
+    assert ["old forecast" in note for note in notes] == [False, True]
 
 
 def test_a_forecast_is_no_newer_than_its_file(project, providers):

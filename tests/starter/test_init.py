@@ -63,6 +63,7 @@ def test_the_real_greek_districts(shared_data, tmp_path):
         (["--bounds", "19,3, 34,7, 28,4, 41,8"], "four numbers"),
         (["--bounds", "19,42,28,34"], "west, south, east, north"),
         (["--bounds", "28,34,19,42"], "spans 351°"),
+        (["--bounds", "-180,30,180,40"], "spans 360°"),
         (["--bounds", "-40,20,-38,22"], "open sea"),
         (["--bounds", "400000,4200000,448000,4240000"], "less than or equal to 360"),
         (["--region", "absent.geojson"], "absent.geojson"),
