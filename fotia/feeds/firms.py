@@ -19,7 +19,7 @@ KEY_VARIABLE = "FIRMS_MAP_KEY"
 _DAYS_A_REQUEST = 5
 # Rows appear about three hours after the overpass.
 _LATENCY = timedelta(hours=6)
-# Some come later, so every run asks again for the days since.
+# Some come later, so every run asks for a month again until this long after its end. That also keeps it in one file.
 _SETTLING = timedelta(2)
 _RECENT = "-recent"
 # A key may make 5,000 transactions in this time.
@@ -39,7 +39,7 @@ def fetch_firms(job: Job, feed: Firms) -> str:
         if not sources:
             raise FotiaError(f"FIRMS no longer offers {feed.satellite}. It has {', '.join(offered)}.")
         wanted = set(Span(job.first_day, _last_day(job)).days)
-        recent = {day for day in wanted if day >= job.now.date() - _SETTLING}
+        recent = {day for day in wanted if day >= (job.now.date() - _SETTLING).replace(day=1)}
         for source in sources:
             folder = job.folder(NAME)
             unsettled = set(folder.glob(f"{source}_*{_RECENT}.csv"))

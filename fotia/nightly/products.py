@@ -81,27 +81,30 @@ def _geotiff(values: np.ndarray, grid: Grid, name: str, tags: dict[str, str]) ->
         return memory.read()
 
 
-def _briefing(product: xr.Dataset, cube: Cube, region: Region, issue: Issue, title: str) -> Image.Image:
-    """The danger classes beside the FWI, over a footer that says when and from what they were made."""
-    day = f"{issue.day:%A} {issue.day.day} {issue.day:%B %Y}"
-    heading = f"{'REHEARSAL. ' if issue.rehearsal else ''}{title}: {day}"
-    basemap = Basemap(cube, issue.day, region.districts)
+def _class_scale(product: xr.Dataset, issue: Issue) -> ColourScale:
     names = [f"{number}  {name}" for number, name in enumerate(CLASS_NAMES, 1)]
-    scale = ColourScale(
-        "Danger" if issue.kind == "model" else "Danger, by FWI alone",
-        _CLASSES[1:].tolist(),
-        danger_colours(len(names)),
-        names,
-    )
+    if issue.kind == "fwi":
+        starts = [0, *product["danger_class"].attrs["class_limits"]]
+        names = [f"{name}\nFWI from {start:g}" for name, start in zip(names, starts, strict=True)]
+    return ColourScale("Danger", _CLASSES[1:].tolist(), danger_colours(len(names)), names)
+
+
+def _briefing(product: xr.Dataset, cube: Cube, region: Region, issue: Issue, title: str) -> Image.Image:
+    """The danger classes, a model's beside the FWI, over a footer that says when and from what they were made."""
+    day = f"{issue.day:%A} {issue.day.day} {issue.day:%B %Y}"
+    rehearsal = "REHEARSAL. " if issue.rehearsal else ""
+    basis = "" if issue.kind == "model" else ", by the FWI alone"
+    basemap = Basemap(cube, issue.day, region.districts)
     classes = product["danger_class"].where(product["danger_class"] > 0).values[0]
-    figures = [draw_map(basemap, classes, scale, heading, region.places)]
-    if "fwi" in product and (limits := cube.profile.indices["fwi"].class_limits):
+    heading = f"{rehearsal}{title}{basis}: {day}"
+    figures = [draw_map(basemap, classes, _class_scale(product, issue), heading, region.places)]
+    if issue.kind == "model" and "fwi" in product and (limits := cube.profile.indices["fwi"].class_limits):
         scale = ColourScale("FWI", limits, danger_colours(len(limits) + 1))
         figures.append(draw_map(basemap, product["fwi"].values[0], scale, f"Fire Weather Index: {day}", region.places))
     about = f"Issued {issue.issued:%Y-%m-%d %H:%M %Z}, number {issue.number} for this day."
     if issue.kind == "model":
         about += f" Model {issue.model_hash[:12]}."
-    lines = textwrap.wrap(" ".join([about, *issue.notes]), 120 * len(figures))
+    lines = textwrap.wrap(" ".join([about, *issue.notes]), 110 * len(figures))
     for figure in figures:
         figure.set_size_inches(figure.get_size_inches() * _PANEL_INCHES / figure.get_figwidth())
     with house_style():

@@ -90,7 +90,7 @@ def test_a_request_that_the_store_has_forgotten_is_made_again(fetch, servers, he
 def test_a_failed_request_is_reported_and_stops_no_other_feed(fetch, servers, held):
     servers.job_failure = "MARS is down"
     outcomes = fetch(era5_land={}, firms={})
-    assert "MARS is down" in outcomes["era5-land"].problem and outcomes["firms"].new_files == 3
+    assert "MARS is down" in outcomes["era5-land"].problem and outcomes["firms"].new_files == 2
     servers.job_failure = None
     assert fetch(era5_land={})["era5-land"].new_files == 2
 
@@ -189,13 +189,13 @@ def test_a_run_appears_whole_with_only_the_wanted_fields(fetch, servers, held, t
 def test_the_archives_fires_follow_the_near_real_time_ones(fetch, servers, held, tmp_path):
     fetch(firms={}, since="2026-04-29")
     assert held("firms/*SP*") == ["VIIRS_NOAA20_SP_2026-04-29..2026-04-30.csv"]
-    assert held("firms/*NRT*")[-2] == "VIIRS_NOAA20_NRT_2026-08-01..2026-08-05.csv"
+    assert held("firms/*NRT*")[-1] == "VIIRS_NOAA20_NRT_2026-08-01..2026-08-07-recent.csv"
     may = pd.read_csv(tmp_path / "downloads/firms/VIIRS_NOAA20_NRT_2026-05-01..2026-05-31.csv")
     days = [date(2026, 5, day) for day in range(1, 32)]
     longitudes = [float(row.split(",")[1]) for day in days for row in synthetic_earth.detections(day, *servers.land)]
     assert may.longitude.tolist() == [longitude for longitude in longitudes if 22.5 <= longitude <= 23.5]
     servers.now += timedelta(25)
-    assert fetch(firms={}, since="2026-04-29")["firms"].new_files == 4
+    assert fetch(firms={}, since="2026-04-29")["firms"].new_files == 3
     assert held("firms/*SP*")[-1] == "VIIRS_NOAA20_SP_2026-05-01..2026-05-31.csv"
 
 
@@ -209,7 +209,7 @@ def test_late_detections_are_not_lost(fetch, servers, held, tmp_path):
         f"2026-08-0{day}": list(synthetic_earth.detections(date(2026, 8, day), *servers.land)) for day in (6, 7, 8, 9)
     }
     assert days == {day: len(rows) for day, rows in seen.items() if rows} and "2026-08-07" in days
-    assert held("firms/*recent*") == ["VIIRS_NOAA20_NRT_2026-08-09..2026-08-10-recent.csv"]
+    assert held("firms/*") == ["VIIRS_NOAA20_NRT_2026-08-06..2026-08-10-recent.csv"]
 
 
 @pytest.mark.parametrize(("west", "hour", "last"), [(-121, 26, "08-08"), (23, 16, "08-07"), (175, 5, "08-07")])

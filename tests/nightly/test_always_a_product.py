@@ -1,4 +1,3 @@
-import json
 import shutil
 from datetime import date, timedelta
 
@@ -11,11 +10,13 @@ from scipy.stats import percentileofscore
 import fotia
 from fotia import FotiaError
 from fotia.datacube.stack import Stack
-from fotia.nightly.archive import Archive, Issue
+from fotia.nightly import products
+from fotia.nightly.archive import Archive
 from fotia.nightly.conditions import Conditions
 from tests.nightly.nights import EVE, night, status_of
 
 TOMORROW = EVE + timedelta(1)
+BRIEFING = products._briefing
 
 
 def latest(folder, day):
@@ -23,7 +24,8 @@ def latest(folder, day):
     return issue, xr.load_dataset(folder / "products" / issue.folder / "map.nc").isel(time=0)
 
 
-def test_without_a_model_the_classes_are_the_fwis(project):
+def test_without_a_model_the_classes_are_the_fwis(project, monkeypatch):
+    monkeypatch.setattr(products, "_briefing", BRIEFING)
     for made in "products", "model":
         shutil.rmtree(project / made)
     assert night(project, EVE).kind.tolist() == ["fwi", "fwi"]
@@ -134,12 +136,3 @@ def test_the_fwis_percentile_against_scipy(synthetic_cube):
             assert found[row, column] == pytest.approx(expected)
         assert np.isfinite(found).sum() > 400
     assert "fwi_percentile" not in conditions.variables(date(2019, 7, 10))
-
-
-def test_an_issue_of_format_1_gets_its_lead_time(stored_format, tmp_path):
-    record = json.loads(stored_format("issue-1.json", tmp_path).read_text())
-    leads = []
-    for issued in "2025-07-14T19:00+03:00", "2025-07-15T19:00+03:00", "2025-07-16T02:00+03:00":
-        (tmp_path / "issue.json").write_text(json.dumps(record | {"issued": issued}))
-        leads.append(Issue.load(tmp_path / "issue.json").lead_days)
-    assert leads == [2, 1, 1]

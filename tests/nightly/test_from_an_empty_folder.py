@@ -128,6 +128,11 @@ def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monke
     }
     maps = {day: xr.load_dataset(Path("products", issue.folder, "map.nc")) for day, issue in second_day.items()}
     known = [product.fire_probability for day, product in maps.items() if day < date(2027, 2, 9)]
-    scored = fotia.evaluate("cube.zarr", maps={"second": xr.concat(known, "time")}, season=2026, baselines=False)
+    scored = fotia.evaluate(
+        "cube.zarr",
+        maps={"second": xr.concat(known, "time", coords="minimal", compat="override")},
+        season=2026,
+        baselines=False,
+    )
     assert leads.index.tolist() == [1, 2] and leads.days[2] == len(known)
     assert leads.recall_top_10[2] == pytest.approx(scored.summary["forecasts"]["second"]["recall_at_area"]["10"])

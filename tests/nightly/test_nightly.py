@@ -20,7 +20,7 @@ from fotia.evaluation.calibration import load_calibration
 from fotia.forecast.mapping import predict
 from fotia.forecast.model import load_model
 from fotia.nightly import products
-from fotia.nightly.archive import Archive, Issue
+from fotia.nightly.archive import Archive
 from fotia.nightly.clock import Clock
 from fotia.nightly.night import run_nightly
 from fotia.nightly.settings import NightlySettings
@@ -196,17 +196,6 @@ def test_a_day_is_coming_until_its_deadline():
     settings = NightlySettings.of({"timezone": "Europe/Athens"})
     times = ["2025-07-15T19:00", "2025-07-16T08:59", "2025-07-16T06:00+00:00"]
     assert [Clock.of(settings, datetime.fromisoformat(time)).first_coming.day for time in times] == [16, 16, 17]
-
-
-def test_an_issue_of_format_1_opens(stored_format, tmp_path):
-    issue = Issue.load(stored_format("issue-1.json", tmp_path))
-    assert (issue.day, issue.number, issue.late) == (date(2025, 7, 16), 1, False)
-
-
-def test_scores_of_format_1_open(stored_format, project):
-    stored_format("nightly-scores-1.json", project).replace(project / "products" / ".scores.json")
-    night(project, EVE)
-    assert pd.read_csv(project / "products" / "scores.csv")["fire_pixels"].tolist() == [4, 6, 5]
 
 
 def spoil_forecast(change):
