@@ -46,7 +46,7 @@ class Session(requests.Session):
         super().__init__()
         self._tries = tries
 
-    def request(self, *arguments: Any, **options: Any) -> requests.Response:  # type: ignore[override]
+    def request(self, *arguments: Any, **options: Any) -> requests.Response:
         options["timeout"] = options.get("timeout") or _SILENT_SECONDS
         return super().request(*arguments, **options)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fotia.datacube.build.provenance import stored_offers
 from fotia.datacube.conversion import conversion
 from fotia.datacube.cube import Cube
+from fotia.datacube.unsettled_fwi import unsettled_days
 from fotia.forecast.map_file import map_variable
 
 AXES = ("time", "y", "x")
@@ -56,14 +56,14 @@ def fwi_on(cube: Cube, day: date) -> np.ndarray | None:
 class Conditions:
     def __init__(self, cube: Cube) -> None:
         self._cube = cube
-        self.unsettled_days = {day for day, offer in stored_offers(cube.stack, "fwi").items() if offer.unsettled}
+        self.unsettled_days = unsettled_days(cube.stack)
         self._percentiles: dict[date, np.ndarray | None] = {}
 
     def variables(self, day: date) -> dict[str, xr.Variable]:
         """Those that the cube can give."""
         cube = self._cube
         mask = cube.mask(day)
-        found = {}
+        found: dict[str, xr.Variable | None] = {}
         if (fwi := fwi_on(cube, day)) is not None:
             found["fwi"] = map_variable(AXES, fwi[None], "Fire Weather Index, as known at the time of issue")
             about = "percent of the days of this season, in earlier years, on which the cell's FWI was lower"

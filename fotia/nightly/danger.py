@@ -100,7 +100,7 @@ class FwiDanger:
         }
         # The file of a map, for its axes and attributes.
         product = map_dataset(DayMap(day, self._cube.grid, known, fwi[None, known], attributes))
-        classes = np.where(known, 1 + np.digitize(fwi, np.float32(self._limits)), 0)
+        classes = np.where(known, 1 + np.digitize(fwi, np.array(self._limits, np.float32)), 0)
         product["danger_class"] = _class_variable(classes[None], self._limits, "fwi")
         return product.drop_vars("fire_probability")
 

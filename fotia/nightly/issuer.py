@@ -12,6 +12,7 @@ from fotia.datacube.build.provenance import stored_offers
 from fotia.datacube.build.weather import source as weather
 from fotia.datacube.cube import Cube
 from fotia.datacube.inputs import MissingInput
+from fotia.datacube.unsettled_fwi import DAYS_TO_SETTLE
 from fotia.evaluation.calibration import CLASS_NAMES
 from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.clock import Clock
@@ -24,7 +25,9 @@ from fotia.nightly.settings import NightlySettings
 
 # Long runs start every 12 hours and take up to nine to come out. In Sydney, the evening's newest is of yesterday.
 _NEWEST_RUN_AGE = timedelta(hours=21)
-_UNSETTLED = "The FWI is likely too low: its codes started from spring values in the dry season, within 60 days."
+_UNSETTLED = (
+    f"The FWI is likely too low: its codes started from spring values in the dry season, within {DAYS_TO_SETTLE} days."
+)
 
 
 class Issuer:

@@ -154,7 +154,7 @@ class _Night:
                 region = self._region(cube)
                 danger = None
                 with self.failures.noted():
-                    danger = model and ModelDanger(cube, model, self.engine, region.districts)
+                    danger = ModelDanger(cube, model, self.engine, region.districts) if model else None
                 outlook = Outlook(cube, region, self.archive, self.settings, self.clock, self.failures)
                 with self.failures.noted():
                     for issue, written in outlook.issue(danger, has_sources):

@@ -81,7 +81,11 @@ def _comparable(scores: pd.DataFrame) -> pd.DataFrame:
 
 def _lead_row(lead_days: int, scores: pd.DataFrame) -> dict[str, Any]:
     counted = _comparable(scores)
-    row = {"lead_days": lead_days, "days": len(counted), "fire_pixels": int(counted["fire_pixels"].sum())}
+    row: dict[str, Any] = {
+        "lead_days": lead_days,
+        "days": len(counted),
+        "fire_pixels": int(counted["fire_pixels"].sum()),
+    }
     row |= dict(zip(_TOP, pooled(scores) or [], strict=False))
     return row | dict(zip(_FWI_TOP, pooled(scores, "fwi_") or [], strict=False))
 

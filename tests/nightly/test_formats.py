@@ -8,8 +8,9 @@ import pytest
 
 import fotia
 from fotia.evaluation.calibration import Calibration, save_calibration
-from fotia.nightly.archive import Issue
+from fotia.nightly.archive import Archive, Issue
 from fotia.nightly.page.status import show_status
+from fotia.nightly.scores import update_scores
 from tests.nightly.nights import EVE, night, skip_slow_products, status_of
 from tests.places import FORMATS
 
@@ -49,6 +50,13 @@ def test_scores_of_format_1_open(stored_format, project):
     stored_format("nightly-scores-1.json", project).replace(project / "products" / ".scores.json")
     night(project, EVE)
     assert pd.read_csv(project / "products" / "scores.csv")["fire_pixels"].tolist() == [4, 6, 5]
+
+
+def test_scores_of_format_2_open(stored_format, synthetic_cube, tmp_path):
+    stored_format("nightly-scores-2.json", tmp_path).rename(tmp_path / ".scores.json")
+    scores = update_scores(Archive(tmp_path), fotia.open_cube(synthetic_cube), EVE)
+    assert scores.days.fire_pixels.tolist() == [4, 6]
+    assert scores.leads[["lead_days", "days", "fire_pixels"]].values.tolist() == [[1, 2, 10], [2, 1, 6]]
 
 
 def test_a_status_of_format_1_is_still_what_a_night_writes_and_the_page_shows(issued, tmp_path):

@@ -64,7 +64,7 @@ def test_ten_days_for_greece(start, run, tmp_path, monkeypatch):
 def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monkeypatch, snapshot):
     skip_slow_products(monkeypatch)
     servers.now = datetime(2027, 1, 12, 23, tzinfo=UTC)
-    feeds = {"since": "2026-12-12", "minutes": 0, "tries": 2, "forecast": {"model": "aifs-single", "days": 2}}
+    feeds = {"since": "2026-12-20", "minutes": 0, "tries": 2, "forecast": {"model": "aifs-single", "days": 2}}
     train = {"years": {"train": 2026, "validation": 2027, "test": []}, "trees": {"rounds": 5, "min_leaf": 10}}
     start((-72.7, -37.6, -72.3, -37.3), feeds, train=train, nightly={"days_ahead": 2})
 
@@ -87,7 +87,7 @@ def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monke
         20: (break_down("cds/files", status=200, body=b"<html>"), "degraded"),
         24: (break_down("/firms/api/area", status=400, body=b"Invalid MAP_KEY."), "degraded"),
     }
-    missed = {3, 10, 11, 13, 18, 19, 21, 22, 25, 26, 27, 28}
+    missed = {3, 4, 6, 10, 11, 13, 18, 19, 21, 22, 23, 25, 26, 27, 28}
     kept = {}
     for night in range(30):
         spoil, outcome = faults.get(night, (lambda: None, "ok"))
@@ -100,7 +100,7 @@ def test_thirty_nights_with_faults_in_chile(start, run, servers, tmp_path, monke
             assert status_of(tmp_path)["outcome"] == outcome, night
             kept = snapshot(tmp_path / "products" / "issues") | kept
         if night == 1:
-            assert Stack("cube.zarr").days[0] == date(2026, 12, 12)
+            assert Stack("cube.zarr").days[0] == date(2026, 12, 20)
         vars(servers).update(faults=[], queue_polls=0, job_failure=None, forecast_delay=timedelta(hours=8))
         servers.now += timedelta(1)
 
