@@ -83,7 +83,14 @@ def _detections(job: Job, url: str, span: Span) -> list[str]:
             address = f"{url}/{','.join(map(str, side))}/{len(some)}/{some[0]}"
             header, *rows = job.session.patiently(partial(_table, job, address, "acq_date"))
             lines += rows if lines else [header, *rows]
-    return lines
+    return _closed(lines, span.last)
+
+
+def _closed(lines: list[str], last: date) -> list[str]:
+    """A row with only the last date tells the cube that quiet days at the end are no cut download."""
+    if len(lines) == 1 or f",{last}," in lines[-1]:
+        return lines
+    return [*lines, ",".join(str(last) if column == "acq_date" else "" for column in lines[0].split(","))]
 
 
 def _table(job: Job, url: str, column: str) -> list[str]:

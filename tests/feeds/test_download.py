@@ -193,7 +193,7 @@ def test_the_archives_fires_follow_the_near_real_time_ones(fetch, servers, held,
     may = pd.read_csv(tmp_path / "downloads/firms/VIIRS_NOAA20_NRT_2026-05-01..2026-05-31.csv")
     days = [date(2026, 5, day) for day in range(1, 32)]
     longitudes = [float(row.split(",")[1]) for day in days for row in synthetic_earth.detections(day, *servers.land)]
-    assert may.longitude.tolist() == [longitude for longitude in longitudes if 22.5 <= longitude <= 23.5]
+    assert may.longitude.dropna().tolist() == [longitude for longitude in longitudes if 22.5 <= longitude <= 23.5]
     servers.now += timedelta(25)
     assert fetch(firms={}, since="2026-04-29")["firms"].new_files == 3
     assert held("firms/*SP*")[-1] == "VIIRS_NOAA20_SP_2026-05-01..2026-05-31.csv"
@@ -204,7 +204,9 @@ def test_late_detections_are_not_lost(fetch, servers, held, tmp_path):
     for _ in range(4):
         fetch([22, 37, 24, 39], firms={}, since="2026-08-06")
         servers.now += timedelta(1)
-    days = pd.concat(map(pd.read_csv, tmp_path.glob("downloads/firms/*.csv"))).acq_date.value_counts().to_dict()
+    days = (
+        pd.concat(map(pd.read_csv, tmp_path.glob("downloads/firms/*.csv"))).dropna().acq_date.value_counts().to_dict()
+    )
     seen = {
         f"2026-08-0{day}": list(synthetic_earth.detections(date(2026, 8, day), *servers.land)) for day in (6, 7, 8, 9)
     }

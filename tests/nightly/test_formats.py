@@ -4,7 +4,6 @@ import json
 from datetime import date
 
 import pandas as pd
-import pytest
 
 import fotia
 from fotia.evaluation.calibration import Calibration, save_calibration
