@@ -7,7 +7,9 @@ import numpy as np
 
 from fotia.base.errors import FotiaError
 from fotia.datacube.cube import Cube
+from fotia.datacube.derived.settings import Nearby, RecentDays
 from fotia.datacube.inputs import InputReader, MissingInput
+from fotia.datacube.profile import DerivedFeature, Feature
 
 _DAYS_READ = 8
 _LEAST_DAYS = 3
@@ -19,7 +21,9 @@ _TELLING_DAYS = 0.75
 def refuse_leaks(cube: Cube, fire_days: Sequence[date], names: Sequence[str]) -> None:
     """Refuse a feature that singles out the fires on the days that have some, and is blank where there are none."""
     cube.require_features(names)
-    names = [name for name in names if name in cube.profile.daily and not cube.profile.daily[name].lag]
+    features = cube.profile.features
+    stored = dict.fromkeys(_source_of(name, features[name]) for name in names)
+    names = [name for name in stored if name in cube.profile.daily and not cube.profile.daily[name].lag]
     reader = InputReader(cube)
     telling: dict[str, list[bool]] = {name: [] for name in names}
     for day in sorted(fire_days)[:: len(fire_days) // _DAYS_READ + 1]:
@@ -38,6 +42,12 @@ def refuse_leaks(cube: Cube, fire_days: Sequence[date], names: Sequence[str]) ->
                 f"The feature {name} marks the fires that a map is to forecast, on {sum(days)} of the {len(days)} days "
                 "that were tested. Give it a `lag` of at least 1, or use a `fire_history` under `derived`."
             )
+
+
+def _source_of(name: str, feature: Feature) -> str:
+    """A mean or an anomaly passes on whatever its feature shows."""
+    derivation = feature.derivation if isinstance(feature, DerivedFeature) else None
+    return derivation.feature if isinstance(derivation, RecentDays | Nearby) else name
 
 
 def _on_mask(reader: InputReader, name: str, day: date) -> np.ndarray | None:

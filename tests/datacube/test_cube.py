@@ -121,6 +121,17 @@ def test_the_fires_are_found_under_another_name(made):
     with pytest.raises(FotiaError, match="smoke marks the fires"):
         refuse_leaks(open_cube(dataset, profile_with(daily={"smoke": {}})), days, ["heat", "smoke"])
     refuse_leaks(open_cube(dataset, profile_with(daily={"smoke": {"lag": 1}})), days, ["heat", "smoke"])
+    haze = {"haze": {"kind": "nearby", "feature": "smoke", "km": 2}}
+    with pytest.raises(FotiaError, match="smoke marks the fires"):
+        refuse_leaks(open_cube(dataset, profile_with(daily={"smoke": {}}, derived=haze)), days, ["haze_2km"])
+
+
+def test_a_map_without_days_makes_no_fire_history():
+    dataset = small_cube()
+    history = {"kind": "fire_history", "variable": "all_fires", "fading_days": 5, "km": 0}
+    cube = open_cube(dataset.assign(all_fires=dataset.burned.sum("time")), profile_with(derived={"past": history}))
+    with pytest.raises(FotiaError, match="all_fires has no days"):
+        InputReader(cube).inputs(DAY, 1, ["past_5d_0km"], [])
 
 
 def test_weather_that_foretells_every_fire_is_no_leak():

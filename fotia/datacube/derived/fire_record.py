@@ -68,6 +68,8 @@ class FireRecord:
     """The fires of one variable, loaded a year at a time."""
 
     def __init__(self, cube: Cube, variable: str) -> None:
+        if cube.resolve(variable, date.max) in cube.stack.static_names:
+            raise FotiaError(f"{variable} has no days, so a fire history of it would show a map the later fires.")
         self._cube = cube
         self._variable = variable
         self._years: dict[int, FireList] = {}
