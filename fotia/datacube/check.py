@@ -114,7 +114,8 @@ def _feature(cube: Cube, name: str, feature: Feature, days: list[date]) -> Itera
         raise FotiaError(f"{pattern} has no value on any of the days read")
     low = min(summary.minimum for summary in present)
     high = max(summary.maximum for summary in present)
-    if is_daily and feature.unit == "1" and feature.valid and 0 < max(high, -low) < 1e-3 * np.ptp(feature.valid):
+    is_plain_number = is_daily and feature.unit == "1" and not feature.transform
+    if is_plain_number and feature.valid and 0 < max(high, -low) < 1e-3 * np.ptp(feature.valid):
         raise FotiaError(f"{pattern} stays within {high:.2g} of its range {feature.valid}, as if it was scaled twice")
     span = f"{low:.6g} to {high:.6g}" + ("" if feature.unit == "1" else f" {feature.unit}")
     share = _mapped_share(cube, ever, days[-1]) if is_daily else min(coverage.values())
