@@ -17,7 +17,6 @@ NAMES = [
     "grib",
     "rasters",
     "tables",
-    "viewer",
     "detection",
     "commands",
 ]
