@@ -29,7 +29,17 @@ PROJECT = "cube: cube.nc\nmodel: model\ntrain: {network: basic-cnn, epochs: 4, s
 # Children fork from a server that has done the slow imports, so a kill lands in the work itself.
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    ["fotia.workflows.demo", "fotia.nightly.night", "fotia.cli.app", "fotia.project", "torch._dynamo", "mlflow"]
+    [
+        "fotia.workflows.demo",
+        "fotia.nightly.night",
+        "fotia.cli.app",
+        "fotia.forecast.learners.network",
+        "fotia.forecast.kinds.network",
+        "fotia.forecast.engine.native",
+        "captum.attr",
+        "torch._dynamo",
+        "mlflow",
+    ]
 )
 
 
