@@ -59,8 +59,9 @@ class StyledFigure(Figure):
     """Keeps the style when its user saves it, and shows in a notebook."""
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
+        options.setdefault("dpi", _PRINT_DPI)
         with house_style():
-            super().savefig(*arguments, **{"dpi": _PRINT_DPI} | options)
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         return rendered(self)
