@@ -20,8 +20,6 @@ Config = Annotated[Path | None, Option(help="The project file, if not fotia.yaml
 CubePath = Annotated[Path | None, Option("--cube", help="A netCDF file, a Zarr store, or a folder of them.")]
 ProfilePath = Annotated[Path | None, Option("--profile", help="What the cube's variables mean; FireCube's by default.")]
 ModelPath = Annotated[Path | None, Option("--model", help="A model made by `fotia train`.")]
-Device = Annotated[str | None, Option(help="cpu, cuda, cuda:1 and so on. By default a GPU if there is one.")]
-Seed = Annotated[int | None, Option(help="Seeds everything random.")]
 
 
 def options_of(
